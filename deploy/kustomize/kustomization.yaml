@@ -1,0 +1,39 @@
+# Puts `bootc-config exec` in front of bootc-operator's two workloads, whose image stays as it is.
+# Your own kustomization must say where the image `bootc-config` is; see docs/workloads.md.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+  - path: binary.yaml
+    target:
+      kind: Deployment|DaemonSet
+      labelSelector: app.kubernetes.io/name=bootc-operator
+  - target:
+      kind: Deployment
+      labelSelector: app.kubernetes.io/name=bootc-operator
+    patch: |
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: any}
+      spec:
+        template:
+          spec:
+            containers:
+              - name: manager
+                command: [/bootc-config/bootc-config, exec, controller, --, manager]
+                volumeMounts:
+                  - {name: bootc-config, mountPath: /bootc-config, readOnly: true}
+  - target:
+      kind: DaemonSet
+      labelSelector: app.kubernetes.io/name=bootc-operator
+    patch: |
+      apiVersion: apps/v1
+      kind: DaemonSet
+      metadata: {name: any}
+      spec:
+        template:
+          spec:
+            containers:
+              - name: daemon
+                command: [/bootc-config/bootc-config, exec, daemon, --, daemon]
+                volumeMounts:
+                  - {name: bootc-config, mountPath: /bootc-config, readOnly: true}

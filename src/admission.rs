@@ -1,0 +1,139 @@
+//! Turns an admission request into a verdict.
+
+use crate::diagnostic::{Code, Diagnostic, Findings};
+use crate::document::{Data, Node};
+use crate::json::{self, Keep};
+use crate::limits::MAX_INPUT_BYTES;
+use crate::resource::{COMPONENTS, GROUP, KIND, NAMESPACE};
+use crate::settings::PolicySettings;
+use crate::singleton::{self, Cluster};
+use crate::validate::{Judged, judge, required_name};
+
+/// Marks a dry-run CREATE that the policy denies even when it is valid.
+pub const PROBE_ANNOTATION: &str = "bootc-config/probe";
+
+const MAX_MESSAGE_BYTES: usize = 4096;
+/// Room for the count of faults left out.
+const TAIL_BYTES: usize = 24;
+const MAX_WARNINGS: usize = 16;
+
+const METADATA: Keep = Keep::Only(&[("name", Keep::All), ("annotations", Keep::Only(&[(PROBE_ANNOTATION, Keep::All)]))]);
+const REQUEST: Keep = Keep::Only(&[
+    ("kind", Keep::All),
+    ("operation", Keep::All),
+    ("name", Keep::All),
+    ("dryRun", Keep::All),
+    ("object", Keep::Except(&[("metadata", METADATA), ("status", Keep::Nothing)])),
+    ("oldObject", Keep::Except(&[("metadata", Keep::Nothing), ("status", Keep::Nothing)])),
+]);
+const PAYLOAD: Keep = Keep::Only(&[("request", REQUEST), ("settings", Keep::All)]);
+
+/// The answer to a request.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// Allowed, with these warnings.
+    Allow(Vec<String>),
+    /// Denied, with this message.
+    Deny(String),
+}
+
+/// Judges `{"request": ..., "settings": ...}`, as Kubewarden passes it.
+pub fn review(payload: &[u8], cluster: &dyn Cluster) -> Verdict {
+    let mut findings = Findings::default();
+    if let Err(fault) = examine(payload, cluster, &mut findings) {
+        findings.push(fault);
+    }
+    let denied = findings.errors() > 0;
+    let mut found = findings.into_vec();
+    if denied {
+        found.retain(Diagnostic::is_error);
+        return Verdict::Deny(summary(&found));
+    }
+    // The API server drops warnings beyond 4 KiB. Those about restarts come last, and must stay.
+    let excess = found.len().saturating_sub(MAX_WARNINGS);
+    Verdict::Allow(found[excess..].iter().map(ToString::to_string).collect())
+}
+
+/// As many of `faults` as fit one line of 4 KiB, and a count of the rest.
+pub fn summary(faults: &[Diagnostic]) -> String {
+    let mut message = String::new();
+    for (shown, fault) in faults.iter().enumerate() {
+        let separator = if shown == 0 { "" } else { "; " };
+        let next = format!("{separator}{fault}");
+        if message.len() + next.len() > MAX_MESSAGE_BYTES - TAIL_BYTES {
+            return format!("{message}{separator}and {} more", faults.len() - shown);
+        }
+        message.push_str(&next);
+    }
+    message
+}
+
+/// The codes in a message made by [`summary`].
+pub fn codes_in(message: &str) -> Vec<Code> {
+    let codes = Code::ALL.iter().map(|(code, _)| *code);
+    codes.filter(|code| message.contains(&format!("[{code}] "))).collect()
+}
+
+fn examine(payload: &[u8], cluster: &dyn Cluster, findings: &mut Findings) -> Result<(), Diagnostic> {
+    let payload = json::read(payload, MAX_INPUT_BYTES, &PAYLOAD).map_err(|fault| unreadable(fault.code, &fault.message))?;
+    let settings = PolicySettings::read(payload.get("settings"), findings);
+    if findings.errors() > 0 {
+        return Ok(());
+    }
+    let lacks = |what: &str| unreadable(Code::Syntax, &format!("it has no valid {what}"));
+    let request = payload.get("request").ok_or_else(|| lacks("request"))?;
+    // The audit scanner puts the kind in `resource` too, so only `kind` can be trusted.
+    let kind = request.get("kind").ok_or_else(|| lacks("request.kind"))?;
+    let (group, kind) = (kind.text_at("group"), kind.text_at("kind").filter(|kind| !kind.is_empty()));
+    match (group, kind) {
+        (Some(GROUP), Some(KIND)) => {}
+        (None, Some(KIND)) | (_, None) => return Err(lacks("request.kind")),
+        _ => return Ok(()),
+    }
+    let object = |key| request.get(key).filter(|node| node.is_map());
+    let new = object("object").ok_or_else(|| lacks("request.object"));
+    match request.text_at("operation") {
+        Some("CREATE") => create(request, new?, &settings, cluster, findings),
+        Some("UPDATE") => restarts(&judge(new?, object("oldObject"), &settings, findings), findings),
+        Some("DELETE" | "CONNECT") => {}
+        _ => return Err(lacks("request.operation")),
+    }
+    Ok(())
+}
+
+fn unreadable(code: Code, cause: &str) -> Diagnostic {
+    Diagnostic::error(code, format!("the request cannot be read: {cause}"))
+        .help("send an AdmissionReview as the API server does")
+}
+
+fn create(request: &Node<'_>, object: &Node<'_>, settings: &PolicySettings, cluster: &dyn Cluster, findings: &mut Findings) {
+    let judged = judge(object, None, settings, findings);
+    let name = object.name().or(request.text_at("name"));
+    findings.ok(required_name(object, name, settings));
+    if settings.cluster_lookup {
+        singleton::admit(name, cluster, findings);
+    } else if settings.required_name.is_none() {
+        let warning = Diagnostic::warning(Code::SingletonUnchecked, "the singleton rule went unchecked, as clusterLookup is false");
+        findings.push(warning.help("set requiredName, or turn clusterLookup on"));
+    }
+    restarts(&judged, findings);
+
+    let dry_run = request.get("dryRun").is_some_and(|node| matches!(node.data, Data::Bool(true)));
+    let annotations = object.get("metadata").and_then(|metadata| metadata.get("annotations"));
+    if dry_run && findings.errors() == 0 && annotations.is_some_and(|map| map.entry(PROBE_ANNOTATION).is_some()) {
+        let answer = Diagnostic::error(Code::Probe, "the policy is in force, and would allow this request");
+        findings.push(answer.path("metadata.annotations").help(format!("remove {PROBE_ANNOTATION} for a plain dry run")));
+    }
+}
+
+fn restarts(judged: &Judged, findings: &mut Findings) {
+    for component in COMPONENTS {
+        let changed = judged.changed.iter().filter(|field| field.section == component.key);
+        let keys: Vec<_> = changed.map(|field| field.key).collect();
+        if !keys.is_empty() {
+            let message = format!("restart the {} to apply {}", component.key, keys.join(", "));
+            let warning = Diagnostic::warning(Code::RestartRequired, message);
+            findings.push(warning.help(format!("kubectl {}", component.restart(NAMESPACE))));
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! A parsed JSON or YAML value. It borrows from its text, and keeps positions and repeated keys.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::quote::quote;
+
+/// A range of bytes in the text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Span {
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    /// The limit on input keeps every offset far below `u32::MAX`.
+    pub(crate) fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
+
+    pub(crate) fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Node<'a> {
+    pub(crate) data: Data<'a>,
+    pub(crate) span: Span,
+}
+
+/// Collections are shared, so that an alias costs no copy.
+#[derive(Clone)]
+pub(crate) enum Data<'a> {
+    Null,
+    Bool(bool),
+    /// `octal` marks a leading zero that changed the value, as in `0300`.
+    Int { value: i64, octal: bool },
+    Float(f64),
+    Text(Cow<'a, str>),
+    List(Rc<[Node<'a>]>),
+    Map(Rc<[Entry<'a>]>),
+}
+
+#[derive(Clone)]
+pub(crate) struct Entry<'a> {
+    pub(crate) key: Cow<'a, str>,
+    pub(crate) key_span: Span,
+    pub(crate) value: Node<'a>,
+}
+
+/// Says whether an element of a document's `items` can be forgotten as soon as it is read.
+pub(crate) type Discard = fn(&Node<'_>) -> bool;
+
+impl<'a> Node<'a> {
+    /// The entries of a map. Anything else has none.
+    pub(crate) fn entries(&self) -> &[Entry<'a>] {
+        match &self.data {
+            Data::Map(entries) => entries,
+            _ => &[],
+        }
+    }
+
+    /// The last entry for `key`, which is the one that Kubernetes keeps.
+    pub(crate) fn entry(&self, key: &str) -> Option<&Entry<'a>> {
+        self.entries().iter().rfind(|entry| entry.key == key)
+    }
+
+    /// The value for `key`. A null counts as omitted.
+    pub(crate) fn get(&self, key: &str) -> Option<&Node<'a>> {
+        self.entry(key).map(|entry| &entry.value).filter(|value| !value.is_null())
+    }
+
+    pub(crate) fn text_at(&self, key: &str) -> Option<&str> {
+        self.get(key)?.text()
+    }
+
+    /// `metadata.name`, unless it is missing or empty.
+    pub(crate) fn name(&self) -> Option<&str> {
+        self.get("metadata")?.text_at("name").filter(|name| !name.is_empty())
+    }
+
+    pub(crate) fn index(&self) -> HashMap<&str, &Node<'a>> {
+        self.entries().iter().map(|entry| (&*entry.key, &entry.value)).collect()
+    }
+
+    pub(crate) fn text(&self) -> Option<&str> {
+        match &self.data {
+            Data::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn list(&self) -> Option<&[Node<'a>]> {
+        match &self.data {
+            Data::List(items) => Some(items),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn number(&self) -> Option<f64> {
+        match self.data {
+            Data::Int { value, .. } => Some(value as f64),
+            Data::Float(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_null(&self) -> bool {
+        matches!(self.data, Data::Null)
+    }
+
+    pub(crate) fn is_map(&self) -> bool {
+        matches!(self.data, Data::Map(_))
+    }
+
+    /// Whether both mean the same, whatever the order of keys and the spelling of numbers.
+    pub(crate) fn same_as(&self, other: &Node<'_>) -> bool {
+        match (&self.data, &other.data) {
+            (Data::Null, Data::Null) => true,
+            (Data::Bool(a), Data::Bool(b)) => a == b,
+            (Data::Int { value: a, .. }, Data::Int { value: b, .. }) => a == b,
+            (Data::Text(a), Data::Text(b)) => a == b,
+            (Data::List(a), Data::List(b)) => {
+                a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| a.same_as(b))
+            }
+            (Data::Map(a), Data::Map(b)) => {
+                let theirs = other.index();
+                a.len() == b.len()
+                    && a.iter().all(|a| theirs.get(&*a.key).is_some_and(|b| a.value.same_as(b)))
+            }
+            _ => self.number().is_some() && self.number() == other.number(),
+        }
+    }
+
+    /// The value in a few safe words.
+    pub(crate) fn describe(&self) -> String {
+        match &self.data {
+            Data::Null => "null".into(),
+            Data::Bool(value) => value.to_string(),
+            Data::Int { value, .. } => value.to_string(),
+            // serde_json's float printer is in the policy already; the standard one would add 20 KB.
+            Data::Float(value) => serde_json::Number::from_f64(*value)
+                .map_or_else(|| "an infinite number".into(), |number| number.to_string()),
+            Data::Text(text) => format!("the string {}", quote(text)),
+            Data::List(_) => "a list".into(),
+            Data::Map(_) => "an object".into(),
+        }
+    }
+
+    pub(crate) fn wrong_type(&self, expected: &str) -> Diagnostic {
+        let message = format!("expected {expected}, found {}", self.describe());
+        Diagnostic::error(Code::WrongType, message).at(self.span)
+    }
+}
+
+impl Entry<'_> {
+    /// The fault of an entry whose key was given before.
+    pub(crate) fn duplicate(&self, parent: &str) -> Diagnostic {
+        let help = match (parent, &*self.key) {
+            ("", "apiVersion" | "kind") => "keep one, or put --- between two objects",
+            _ => "keep one",
+        };
+        Diagnostic::error(Code::DuplicateKey, "given twice, so the earlier value would be dropped")
+            .path(crate::quote::join(parent, &self.key))
+            .help(help)
+            .at(self.key_span)
+    }
+}

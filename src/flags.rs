@@ -1,0 +1,137 @@
+//! Reads a workload's command line as Go's `flag` package does.
+//!
+//! We know only our own flags. Others may take a value, so a bare word is skipped where Go would
+//! stop; `--` ends the flags for both.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::duration;
+use crate::field::{Field, Value};
+use crate::quote::quote;
+use crate::resource::FIELDS;
+
+/// A word of the form `-name`, `--name` or `--name=value`.
+#[derive(Debug)]
+pub struct GoFlag<'a> {
+    /// Without dashes.
+    pub name: &'a str,
+    /// What follows `=`.
+    pub value: Option<&'a str>,
+}
+
+impl<'a> GoFlag<'a> {
+    fn read(word: &'a str) -> Option<Self> {
+        let body = word.strip_prefix("--").or(word.strip_prefix('-'))?;
+        Some(match body.split_once('=') {
+            Some((name, value)) => Self { name, value: Some(value) },
+            None => Self { name: body, value: None },
+        })
+    }
+}
+
+fn before_terminator<S: AsRef<str>>(args: &[S]) -> impl Iterator<Item = (usize, GoFlag<'_>)> {
+    let words = args.iter().map(AsRef::as_ref).take_while(|word| *word != "--");
+    words.enumerate().filter_map(|(index, word)| Some((index, GoFlag::read(word)?)))
+}
+
+/// Whether a Go program would print its usage.
+pub fn asks_for_help<S: AsRef<str>>(args: &[S]) -> bool {
+    before_terminator(args).any(|(_, flag)| matches!(flag.name, "h" | "help"))
+}
+
+/// The last value of the string flag `name`.
+pub fn go_flag<'a, S: AsRef<str>>(args: &'a [S], name: &str) -> Option<&'a str> {
+    let (index, flag) = before_terminator(args).filter(|(_, flag)| flag.name == name).last()?;
+    flag.value.or(args.get(index + 1).map(AsRef::as_ref))
+}
+
+/// The flags in a command line that set our fields.
+#[derive(Debug, Default)]
+pub struct Flags {
+    /// Each use, in order, with the words that it takes up.
+    pub uses: Vec<(&'static Field, Range<usize>)>,
+    /// `--switch false`, which Go reads as true without complaint.
+    pub misread: Vec<Diagnostic>,
+    /// Values that Go refuses, or that no workload can run with.
+    pub invalid: Vec<Diagnostic>,
+    values: Vec<(&'static Field, Result<Value, Diagnostic>)>,
+}
+
+impl Flags {
+    /// Reads `args`, which do not include the program's name.
+    pub fn read<S: AsRef<str>>(args: &[S]) -> Self {
+        let mut flags = Self::default();
+        let mut index = 0;
+        while let Some(word) = args.get(index).map(AsRef::as_ref).filter(|word| *word != "--") {
+            let start = index;
+            index += 1;
+            let Some(flag) = GoFlag::read(word) else { continue };
+            let Some(field) = FIELDS.iter().find(|field| field.flag == flag.name) else { continue };
+            let next = args.get(index).map(AsRef::as_ref);
+            match (flag.value, next) {
+                (Some(text), _) => flags.set(field, text),
+                (None, Some(text)) if field.is_period() => {
+                    index += 1;
+                    flags.set(field, text);
+                }
+                (None, None) if field.is_period() => flags.invalid.push(bad(field, "needs a value")),
+                (None, _) => match next.and_then(|text| parse_bool(&text.to_ascii_lowercase())) {
+                    Some(meant) => {
+                        index += 1;
+                        let fault = bad(field, "is followed by a separate value: Go would read true, and ignore every later flag");
+                        flags.misread.push(fault.help(format!("write --{}={meant}", field.flag)));
+                    }
+                    None => flags.set(field, "true"),
+                },
+            }
+            flags.uses.push((field, start..index));
+        }
+        // Go accepts a duration of zero, so only the value that wins has to be above it.
+        flags.invalid.extend(flags.values.iter().filter_map(|(_, value)| value.clone().err()));
+        flags
+    }
+
+    /// The flags, if none is at fault.
+    pub fn checked(self) -> Result<Self, Vec<Diagnostic>> {
+        let faults = [&self.misread[..], &self.invalid[..]].concat();
+        if faults.is_empty() { Ok(self) } else { Err(faults) }
+    }
+
+    pub(crate) fn value(&self, field: &Field) -> Option<Value> {
+        self.values.iter().find(|(own, _)| own.name == field.name)?.1.as_ref().ok().copied()
+    }
+
+    fn set(&mut self, field: &'static Field, text: &str) {
+        let parsed = match field.default_value() {
+            Value::Bool(_) => parse_bool(text).map(|value| Ok(Value::Bool(value))),
+            Value::Duration(_) => duration::parse(text).map(|nanos| match u64::try_from(nanos) {
+                Ok(nanos @ 1..) => Ok(Value::Duration(Duration::from_nanos(nanos))),
+                _ => Err(Diagnostic { code: Code::OutOfRange, ..bad(field, &format!("must be above zero, not {}", quote(text))) }),
+            }),
+        };
+        self.values.retain(|(own, _)| own.name != field.name);
+        match parsed {
+            Some(value) => self.values.push((field, value)),
+            None => self.invalid.push(bad(field, &format!("cannot be {}", quote(text)))),
+        }
+    }
+}
+
+fn bad(field: &Field, what: &str) -> Diagnostic {
+    let flag = field.flag;
+    let help = match field.default_value() {
+        Value::Bool(_) => format!("write --{flag}=true or --{flag}=false"),
+        Value::Duration(_) => format!("write a number with a unit, such as --{flag}=90s or --{flag}=1h30m"),
+    };
+    Diagnostic::error(Code::InvalidFlag, format!("--{flag} {what}")).path(field.path()).help(help)
+}
+
+fn parse_bool(text: &str) -> Option<bool> {
+    match text {
+        "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),
+        "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(false),
+        _ => None,
+    }
+}

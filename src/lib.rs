@@ -1,0 +1,83 @@
+//! The rules for bootc-operator's `BootcOperatorConfig`.
+//!
+//! The admission policy, the loader, the command line and the JavaScript package all call this
+//! crate, so they give one verdict. It does no I/O.
+//!
+//! ```
+//! use bootc_config::{Code, PolicySettings, check};
+//!
+//! let manifest = "
+//! apiVersion: node.bootc.dev/v1alpha1
+//! kind: BootcOperatorConfig
+//! metadata: {name: cluster}
+//! spec:
+//!   daemon: {statusPollPeriodSeconds: 5m}
+//! ";
+//! let report = check(manifest, &PolicySettings::default());
+//! assert_eq!(report.diagnostics[0].code, Code::WrongType);
+//! assert_eq!(report.diagnostics[0].help.as_deref(), Some("write 300"));
+//! ```
+
+// Without the reader, the parts of the document model that only it fills in go unused.
+#![cfg_attr(not(feature = "manifest"), allow(dead_code))]
+
+mod admission;
+#[cfg(feature = "manifest")]
+mod check;
+mod diagnostic;
+mod document;
+mod duration;
+#[cfg(feature = "manifest")]
+mod edit;
+mod field;
+mod flags;
+mod json;
+mod limits;
+#[cfg(feature = "manifest")]
+mod manifest;
+#[cfg(feature = "manifest")]
+mod metadata;
+mod names;
+mod period;
+mod quote;
+mod resolve;
+mod resource;
+#[cfg(feature = "schema")]
+mod schema;
+mod settings;
+mod singleton;
+mod stored;
+mod suggest;
+mod validate;
+
+#[cfg(feature = "manifest")]
+pub use check::{CheckedConfig, Checker, Report, check};
+pub use diagnostic::{Code, Diagnostic, Location, Severity};
+pub use field::Value;
+pub use period::Period;
+pub use resolve::{Origin, Resolved, Setting, Source};
+pub use resource::{ControllerSettings, ControllerSpec, DaemonSettings, DaemonSpec, Spec};
+pub use settings::PolicySettings;
+
+/// What this project's other crates share. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::admission::{PROBE_ANNOTATION, Verdict, codes_in, review, summary};
+    #[cfg(feature = "manifest")]
+    pub use crate::check::{UNNAMED_INPUT, config_in_file};
+    #[cfg(feature = "manifest")]
+    pub use crate::edit::{Change, Edit, changes};
+    pub use crate::field::{Component, Field};
+    pub use crate::flags::{Flags, GoFlag, asks_for_help, go_flag};
+    pub use crate::limits::{MAX_INPUT_BYTES, MAX_LIST_BYTES};
+    pub use crate::quote::{escape, quote};
+    pub use crate::resolve::resolve;
+    pub use crate::resource::{
+        API_VERSION, COMPONENTS, CRD_NAME, DEFAULT_NAME, FIELDS, GROUP, KIND, NAMESPACE, PLURAL,
+        VERSION,
+    };
+    #[cfg(feature = "schema")]
+    pub use crate::schema::{crd, resource_schema, settings_schema};
+    pub use crate::singleton::{Cluster, too_many};
+    pub use crate::stored::{Config, ListFault, config_in_list, stored_faults};
+}

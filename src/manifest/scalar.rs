@@ -1,0 +1,82 @@
+//! kubectl's reading of YAML scalars: YAML 1.1's booleans, and Go's numbers.
+
+use std::borrow::Cow;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use crate::document::Data;
+use crate::quote::quote;
+
+/// The value of an unquoted scalar with no tag.
+pub(crate) fn plain(text: Cow<'_, str>) -> Data<'_> {
+    match &*text {
+        "" | "~" | "null" | "Null" | "NULL" => Data::Null,
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => Data::Bool(true),
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => Data::Bool(false),
+        ".nan" | ".NaN" | ".NAN" => Data::Float(f64::NAN),
+        ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => Data::Float(f64::INFINITY),
+        "-.inf" | "-.Inf" | "-.INF" => Data::Float(f64::NEG_INFINITY),
+        other => number(other).unwrap_or(Data::Text(text)),
+    }
+}
+
+/// The value of a scalar tagged `!!name`. Quotes make no difference to it.
+pub(super) fn tagged<'a>(name: &str, text: Cow<'a, str>) -> Result<Data<'a>, String> {
+    match (name, plain(text.clone())) {
+        ("null", data @ Data::Null)
+        | ("bool", data @ Data::Bool(_))
+        | ("int", data @ Data::Int { .. })
+        | ("float", data @ (Data::Int { .. } | Data::Float(_))) => Ok(data),
+        ("timestamp", _) if crate::metadata::is_timestamp(&text) => Ok(Data::Text(text)),
+        ("binary", _) if let Ok(bytes) = BASE64_STANDARD.decode(text.replace(['\r', '\n'], "")) => {
+            Ok(Data::Text(String::from_utf8_lossy(&bytes).into_owned().into()))
+        }
+        ("null" | "bool" | "int" | "float" | "timestamp" | "binary", _) => {
+            Err(format!("{} cannot be read as !!{name}", quote(&text)))
+        }
+        _ => Ok(Data::Text(text)),
+    }
+}
+
+fn number(text: &str) -> Option<Data<'static>> {
+    match text.as_bytes().first()? {
+        // Go's own float syntax applies here, with underscores only between digits.
+        b'.' => {
+            let digit_at = |index: usize| text.as_bytes().get(index).is_some_and(u8::is_ascii_digit);
+            let parted = text.match_indices('_').all(|(index, _)| digit_at(index - 1) && digit_at(index + 1));
+            parted.then(|| float(&text.replace('_', "")))?
+        }
+        b'0'..=b'9' | b'+' | b'-' => {
+            let bare = text.replace('_', "");
+            integer(&bare).or_else(|| float(&bare))
+        }
+        _ => None,
+    }
+}
+
+fn integer(text: &str) -> Option<Data<'static>> {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let (radix, digits, bare_zero) = match unsigned.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, &unsigned[2..], false),
+        [b'0', b'o' | b'O', ..] => (8, &unsigned[2..], false),
+        [b'0', b'b' | b'B', ..] => (2, &unsigned[2..], false),
+        [b'0', _, ..] => (8, &unsigned[1..], true),
+        _ => (10, unsigned, false),
+    };
+    // kubectl takes a sign after the prefix in one case only: `0b-101`.
+    if digits.starts_with(['+', '-']) && !text.starts_with("0b") {
+        return None;
+    }
+    let magnitude = i128::from_str_radix(digits, radix).ok()?;
+    let value = if text.starts_with('-') { -magnitude } else { magnitude };
+    match i64::try_from(value) {
+        Ok(value) => Some(Data::Int { value, octal: bare_zero && magnitude > 7 }),
+        Err(_) => u64::try_from(value).ok().filter(|_| text == unsigned).map(|value| Data::Float(value as f64)),
+    }
+}
+
+/// Rust's syntax for floats is YAML's, once `inf`, `nan` and overflow are left to be text.
+fn float(text: &str) -> Option<Data<'static>> {
+    text.parse().ok().filter(|value: &f64| value.is_finite()).map(Data::Float)
+}

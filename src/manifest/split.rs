@@ -1,0 +1,31 @@
+//! Cuts a stream at its `---` lines. kubectl does this by line, before any YAML parser runs.
+
+use std::ops::Range;
+
+use super::syntax;
+use crate::diagnostic::Diagnostic;
+
+/// The stretches of `text` that kubectl parses one by one.
+pub(super) fn chunks(text: &str) -> impl Iterator<Item = Result<Range<usize>, Diagnostic>> {
+    let mut lines = text.split_inclusive('\n');
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let start = at;
+        for line in lines.by_ref() {
+            let line_start = at;
+            at += line.len();
+            let Some(rest) = line.strip_prefix("---").map(str::trim) else { continue };
+            if !rest.is_empty() && !rest.starts_with('#') {
+                at = text.len();
+                lines = "".split_inclusive('\n');
+                let fault = syntax("kubectl allows only a comment after ---", line_start, line_start + line.len());
+                return Some(Err(fault.help("put --- on a line of its own, ended by LF or CRLF")));
+            }
+            // A separator with nothing before it stays in the chunk, as it does in kubectl.
+            if line_start > start {
+                return Some(Ok(start..line_start));
+            }
+        }
+        (at > start).then_some(Ok(start..at))
+    })
+}

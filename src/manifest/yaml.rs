@@ -1,0 +1,307 @@
+//! Builds a document from the YAML parser's events, with kubectl's anchors, merges and keys.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use granit_parser::{ErrorKind, Event, Parser, ScanError, StrInput, StructureStyle};
+
+use super::dialect::{self, Context, Dialect};
+use super::{scalar, syntax};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::document::{Data, Discard, Entry, Node, Span};
+use crate::limits::{self, MAX_DEPTH, MAX_VALUES};
+use crate::quote::escape;
+
+/// How many values the aliases of one input may stand for.
+pub(super) struct AliasBudget(Option<usize>);
+
+impl AliasBudget {
+    pub(super) fn for_input(text: &str) -> Self {
+        Self(Some(MAX_VALUES + text.len() / 8))
+    }
+
+    pub(super) fn is_spent(&self) -> bool {
+        self.0.is_none()
+    }
+}
+
+/// The document in one chunk of `text`, unless the chunk is empty.
+pub(super) fn read<'a>(
+    text: &'a str,
+    chunk: Range<usize>,
+    discard: Discard,
+    budget: &mut AliasBudget,
+) -> Result<Option<Node<'a>>, Diagnostic> {
+    let source = &text[chunk.clone()];
+    dialect::characters(source, chunk.start)?;
+    let options = granit_parser::options! {
+        bom_inside_document_as_content: true,
+        block_scalar_indent_at_least_one: true,
+        disallow_directives: true,
+        emit_anchor_events: true,
+        block_nesting_limit: MAX_DEPTH + 1,
+        flow_nesting_limit: MAX_DEPTH + 1,
+    };
+    let builder = Builder {
+        parser: Parser::new_from_str_with_options(source, options),
+        dialect: Dialect::new(text, chunk.clone()),
+        text,
+        chunk,
+        discard,
+        budget,
+        anchors: HashMap::new(),
+        depth: 0,
+        deepest: 0,
+        held: 0,
+        expanded: 0,
+        aliased: 0,
+    };
+    builder.document()
+}
+
+struct Anchor<'a> {
+    node: Node<'a>,
+    /// What it adds to `expanded` and to `depth` wherever it is used.
+    values: usize,
+    height: usize,
+}
+
+/// An event, with its bytes in the file and its column.
+type Placed<'a> = (Event<'a>, Range<usize>, usize);
+
+struct Builder<'r, 'a> {
+    parser: Parser<'a, StrInput<'a>>,
+    dialect: Dialect<'a>,
+    text: &'a str,
+    chunk: Range<usize>,
+    discard: Discard,
+    budget: &'r mut AliasBudget,
+    anchors: HashMap<usize, Anchor<'a>>,
+    depth: usize,
+    deepest: usize,
+    /// Values in memory now.
+    held: usize,
+    /// Values read so far were every alias written out, and how many of those came from aliases.
+    expanded: usize,
+    aliased: usize,
+}
+
+impl<'a> Builder<'_, 'a> {
+    fn document(mut self) -> Result<Option<Node<'a>>, Diagnostic> {
+        let mut document = None;
+        loop {
+            match self.next()? {
+                (Event::StreamEnd { .. }, ..) => break,
+                (Event::DocumentStart { .. }, range, _) if document.is_some() => {
+                    let fault = syntax("kubectl would drop everything from here on", range.start, range.end);
+                    return Err(fault.help("separate documents with a line of ---, ended by LF or CRLF"));
+                }
+                (Event::DocumentStart { .. }, ..) => {
+                    let event = self.next()?;
+                    document = Some(self.node(event, Context::default(), false)?);
+                }
+                _ => {}
+            }
+        }
+        self.dialect.token(self.chunk.end..self.chunk.end, Context::default())?;
+        Ok(document)
+    }
+
+    fn next(&mut self) -> Result<Placed<'a>, Diagnostic> {
+        loop {
+            let (event, span) = match self.parser.next_event() {
+                Some(next) => next.map_err(|error| self.unreadable(&error))?,
+                None => return Err(syntax("the document ends too soon", self.chunk.end, self.chunk.end)),
+            };
+            let bytes = span.byte_range().unwrap_or_default();
+            let range = self.chunk.start + bytes.start..self.chunk.start + bytes.end;
+            match event {
+                Event::Anchor { name, .. } => self.dialect.anchor(&name, range)?,
+                event => return Ok((event, range, span.start.col())),
+            }
+        }
+    }
+
+    fn unreadable(&self, error: &ScanError) -> Diagnostic {
+        let at = self.chunk.start + error.marker().byte_offset().unwrap_or_default();
+        let fault = syntax(format!("not valid YAML: {}", escape(&error.info(), 200)), at, at);
+        match error.kind() {
+            ErrorKind::RecursionLimitExceeded { .. } => limits::too_deep().at(fault.span),
+            ErrorKind::DirectiveDisallowed { .. } => fault.help("remove the line: kubectl cannot read directives"),
+            ErrorKind::UnknownAnchor { .. } => fault.help("define the anchor earlier in the same document"),
+            _ => fault.help("check the indentation, quotes and colons on this line and the one before"),
+        }
+    }
+
+    /// `is_items` marks the `items` of the outermost map.
+    fn node(&mut self, (event, range, column): Placed<'a>, context: Context, is_items: bool) -> Result<Node<'a>, Diagnostic> {
+        let span = Span::new(range.start, range.end);
+        let (expanded, deepest) = (self.expanded, std::mem::replace(&mut self.deepest, self.depth));
+        let anchor_id = event.anchor_id();
+        self.grow(1, 0, span)?;
+        let node = match event {
+            Event::Alias { anchor_id, .. } => {
+                self.dialect.token(range, context)?;
+                self.alias(anchor_id, span)?
+            }
+            Event::Scalar { value, style, tag, .. } => {
+                self.dialect.scalar(range.clone(), style, context)?;
+                // An alias copies text that had to be unescaped, so long text counts for more.
+                self.expanded += if let Cow::Owned(text) = &value { text.len() / 32 } else { 0 };
+                let value = if style.is_omitted() { Cow::Borrowed("") } else { value };
+                let data = match tag {
+                    None if style.is_plain() => Ok(scalar::plain(value)),
+                    Some(ref tag) if let Some(name) = tag.suffix_in_namespace("tag:yaml.org,2002:") => scalar::tagged(&name, value),
+                    _ => Ok(Data::Text(value)),
+                };
+                let fault = |message: String, help| Err(syntax(message, range.start, range.end).help(help));
+                match data {
+                    Err(message) => return fault(message, "remove the tag"),
+                    Ok(Data::Float(value)) if !value.is_finite() => {
+                        return fault("kubectl cannot send infinity or NaN".into(), "write a finite number");
+                    }
+                    Ok(data) => Node { data, span },
+                }
+            }
+            Event::SequenceStart { style, .. } => self.collection(false, style, (range, column), context, is_items)?,
+            Event::MappingStart { style, .. } => self.collection(true, style, (range, column), context, false)?,
+            _ => return Err(syntax("a value is missing", range.start, range.end)),
+        };
+        if let Some(id) = anchor_id {
+            let (values, height) = (self.expanded - expanded, self.deepest - self.depth);
+            self.anchors.insert(id, Anchor { node: node.clone(), values, height });
+        }
+        self.deepest = self.deepest.max(deepest);
+        Ok(node)
+    }
+
+    fn grow(&mut self, values: usize, height: usize, span: Span) -> Result<(), Diagnostic> {
+        self.held += values;
+        self.expanded += values;
+        self.deepest = self.deepest.max(self.depth + height);
+        if self.deepest > MAX_DEPTH {
+            return Err(limits::too_deep().at(span));
+        }
+        if self.held > MAX_VALUES {
+            return Err(limits::too_many_values().at(span));
+        }
+        Ok(())
+    }
+
+    fn alias(&mut self, id: usize, span: Span) -> Result<Node<'a>, Diagnostic> {
+        let Some(&Anchor { ref node, values, height }) = self.anchors.get(&id) else {
+            return Err(Diagnostic::error(Code::Syntax, "this alias is inside its own anchor").help("write the value out").at(span));
+        };
+        let node = Node { data: node.data.clone(), span };
+        self.aliased += values;
+        self.budget.0 = self.budget.0.and_then(|left| left.checked_sub(values));
+        // kubectl's own bound: of more than 1,000 values, at most 99 in 100 come from aliases.
+        let total = self.expanded + values;
+        if self.budget.is_spent() || total > 1000 && total - self.aliased < total / 100 {
+            let fault = Diagnostic::error(Code::TooLarge, "the aliases expand to too many values");
+            return Err(fault.help("write the values out").at(span));
+        }
+        self.grow(values, height, span)?;
+        Ok(node)
+    }
+
+    fn collection(
+        &mut self,
+        is_map: bool,
+        style: StructureStyle,
+        (opening, column): (Range<usize>, usize),
+        outer: Context,
+        is_items: bool,
+    ) -> Result<Node<'a>, Diagnostic> {
+        let flow = matches!(style, StructureStyle::Flow);
+        let inner = if flow || outer.flow { Context { flow: true, ..outer } } else { Context { flow, indent: column + 1 } };
+        if flow {
+            self.dialect.token(opening.clone(), outer)?;
+        }
+        self.grow(0, 1, Span::new(opening.start, opening.end))?;
+        self.depth += 1;
+        let (mut items, mut entries, mut merged) = (Vec::new(), Vec::new(), Vec::new());
+        let mut end = opening.end;
+        loop {
+            let held = self.held;
+            let event = self.next()?;
+            if let (Event::SequenceEnd { .. } | Event::MappingEnd { .. }, closing, _) = event {
+                if flow {
+                    end = closing.end;
+                    self.dialect.token(closing, inner)?;
+                }
+                break;
+            }
+            let item = self.node(event, inner, false)?;
+            end = item.span.range().end;
+            if is_map {
+                end = self.entry(item, inner, &mut entries, &mut merged)?.max(end);
+            } else if is_items && (self.discard)(&item) {
+                self.held = held;
+            } else {
+                items.push(item);
+            }
+        }
+        self.depth -= 1;
+        let data = if is_map { Data::Map(settle(entries, &merged).into()) } else { Data::List(items.into()) };
+        Ok(Node { data, span: Span::new(opening.start, end) })
+    }
+
+    /// Reads the value of `key` into `entries`, and returns where it ends.
+    fn entry(&mut self, key: Node<'a>, context: Context, entries: &mut Vec<Entry<'a>>, merged: &mut Vec<bool>) -> Result<usize, Diagnostic> {
+        let key_span = key.span;
+        let is_merge = self.text.get(key_span.range()) == Some("<<");
+        let key = match key.data {
+            Data::Text(text) => text,
+            Data::Bool(_) | Data::Int { .. } => key.describe().into(),
+            Data::Float(value) => (value as f32).to_string().into(),
+            _ => {
+                let fault = Diagnostic::error(Code::Syntax, format!("a key cannot be {}", key.describe()));
+                return Err(fault.help("put the key in quotes").at(key_span));
+            }
+        };
+        // Keys are not values, as JSON counts them.
+        self.held -= 1;
+        let event = self.next()?;
+        let is_alias = event.0.is_alias();
+        let mut value = self.node(event, context, self.depth == 1 && key == "items")?;
+        let end = value.span.range().end;
+        if !is_merge {
+            if value.span.range().is_empty() {
+                value.span = key_span;
+            }
+            entries.push(Entry { key, key_span, value });
+            merged.push(false);
+            return Ok(end);
+        }
+        // Of several maps to merge, the first wins.
+        for source in value.list().filter(|_| !is_alias).unwrap_or(std::slice::from_ref(&value)).iter().rev() {
+            if !source.is_map() {
+                let fault = Diagnostic::error(Code::Syntax, format!("<< cannot merge {}", source.describe()));
+                return Err(fault.help("give it a map, or a list of maps").at(source.span));
+            }
+            // A key that the source repeats would be dropped, so it must stay to be reported.
+            let mut later = HashSet::new();
+            let mut droppable: Vec<_> = source.entries().iter().rev().map(|entry| later.insert(&entry.key)).collect();
+            droppable.reverse();
+            entries.extend_from_slice(source.entries());
+            merged.append(&mut droppable);
+        }
+        Ok(end)
+    }
+}
+
+/// Drops merged entries that a later one overrides. In kubectl a merge also overrides the keys
+/// written before it; those stay, to be reported as duplicates.
+fn settle<'a>(entries: Vec<Entry<'a>>, merged: &[bool]) -> Vec<Entry<'a>> {
+    if !merged.contains(&true) {
+        return entries;
+    }
+    let mut later = HashSet::new();
+    let pairs = entries.into_iter().zip(merged).rev();
+    let kept = pairs.filter(|(entry, merged)| later.insert(entry.key.clone()) || !**merged);
+    let mut entries: Vec<_> = kept.map(|(entry, _)| entry).collect();
+    entries.reverse();
+    entries
+}

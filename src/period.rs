@@ -1,0 +1,95 @@
+//! A period: a positive whole number of seconds.
+
+use std::fmt;
+use std::num::NonZeroU32;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::document::Node;
+use crate::duration::{self, NANOS_PER_SECOND};
+
+/// A whole number of seconds that fits the API's `int32`; never zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(transparent)]
+pub struct Period(NonZeroU32);
+
+impl Period {
+    pub(crate) const MIN: Self = Self(NonZeroU32::MIN);
+    pub(crate) const MAX: Self = Self::constant(i32::MAX as u32);
+
+    /// The period of `seconds`, if that is from 1 to 2147483647.
+    pub const fn new(seconds: u32) -> Option<Self> {
+        match NonZeroU32::new(seconds) {
+            Some(seconds) if seconds.get() <= i32::MAX as u32 => Some(Self(seconds)),
+            _ => None,
+        }
+    }
+
+    /// For constants, where a bad value fails the build.
+    pub(crate) const fn constant(seconds: u32) -> Self {
+        Self::new(seconds).expect("a period is from 1 to 2147483647")
+    }
+
+    /// The number of seconds.
+    pub const fn seconds(self) -> u32 {
+        self.0.get()
+    }
+
+    pub(crate) fn read(node: &Node<'_>) -> Result<Self, Diagnostic> {
+        let any = || format!("write a whole number of seconds from {} to {}", Self::MIN, Self::MAX);
+        let wrong_type = |help: Option<String>| {
+            node.wrong_type("a whole number of seconds").help(help.unwrap_or_else(any))
+        };
+        let Some(number) = node.number() else {
+            return Err(wrong_type(node.text().and_then(fix_for_text)));
+        };
+        if number.trunc() != number {
+            let nearest = Self::exactly((number + 0.5).trunc());
+            return Err(wrong_type(nearest.map(|period| format!("write {period}"))));
+        }
+        Self::exactly(number).ok_or_else(|| {
+            let side = if number < 1.0 { "short" } else { "long" };
+            let message = format!("{} is too {side} for a period", node.describe());
+            Diagnostic::error(Code::OutOfRange, message).help(any()).at(node.span)
+        })
+    }
+
+    fn exactly(number: f64) -> Option<Self> {
+        Self::new(number as u32).filter(|period| f64::from(period.seconds()) == number)
+    }
+}
+
+/// What to write instead of a string that evidently means a period.
+fn fix_for_text(text: &str) -> Option<String> {
+    let trimmed = text.trim_ascii();
+    if let Ok(number) = trimmed.parse() {
+        let period = Period::exactly(number)?;
+        return Some(if period.to_string() == text {
+            "remove the quotes".into()
+        } else {
+            format!("write {period}, without quotes")
+        });
+    }
+    let seconds = match trimmed.strip_suffix('d') {
+        Some(days) => days.parse::<f64>().ok()? * 86_400.0,
+        None => {
+            let nanos = u64::try_from(duration::parse(trimmed)?).ok()?;
+            nanos.is_multiple_of(NANOS_PER_SECOND).then_some((nanos / NANOS_PER_SECOND) as f64)?
+        }
+    };
+    Some(format!("write {}", Period::exactly(seconds)?))
+}
+
+impl From<Period> for Duration {
+    fn from(period: Period) -> Self {
+        Duration::from_secs(period.seconds().into())
+    }
+}
+
+impl fmt::Display for Period {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

@@ -1,0 +1,199 @@
+//! The policy's settings.
+
+use serde::Serialize;
+
+use crate::diagnostic::{Code, Diagnostic, Findings, Severity};
+use crate::document::Node;
+use crate::field::FieldType;
+use crate::json::{self, Keep};
+use crate::limits::MAX_INPUT_BYTES;
+use crate::period::Period;
+use crate::quote::{join, quote};
+use crate::resource::FIELDS;
+use crate::{names, suggest};
+
+/// Settings of the bootc-config policy.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(default, deny_unknown_fields, rename_all = "camelCase"))]
+pub struct PolicySettings {
+    /// Only this name may be created. The one form of the singleton rule that holds under simultaneous creates.
+    pub(crate) required_name: Option<String>,
+    /// Look for other configurations on each create. Turn it off for kwctl without a cluster, or a policy server without RBAC.
+    pub(crate) cluster_lookup: bool,
+    /// What to do with a field that this release does not know. `warn` suits a cluster whose CRD is newer than the policy.
+    pub(crate) unknown_fields: UnknownFields,
+    /// What to do when `allowInsecureRegistry` is turned on.
+    pub(crate) insecure_registry: InsecureRegistry,
+    /// By the key of a period.
+    #[cfg_attr(feature = "schema", schemars(skip))]
+    pub(crate) bounds: Vec<(&'static str, Bounds)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum UnknownFields {
+    Deny,
+    Warn,
+}
+
+impl UnknownFields {
+    pub(crate) fn severity(self) -> Severity {
+        match self {
+            Self::Deny => Severity::Error,
+            Self::Warn => Severity::Warning,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum InsecureRegistry {
+    Allow,
+    Warn,
+    Deny,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(default, deny_unknown_fields))]
+pub(crate) struct Bounds {
+    /// The shortest period allowed, in seconds.
+    pub(crate) min: Period,
+    /// The longest period allowed, in seconds.
+    pub(crate) max: Period,
+}
+
+impl Default for Bounds {
+    fn default() -> Self {
+        Self { min: Period::MIN, max: Period::MAX }
+    }
+}
+
+impl Default for PolicySettings {
+    fn default() -> Self {
+        Self {
+            required_name: None,
+            cluster_lookup: true,
+            unknown_fields: UnknownFields::Deny,
+            insecure_registry: InsecureRegistry::Warn,
+            bounds: Vec::new(),
+        }
+    }
+}
+
+impl PolicySettings {
+    /// Reads settings as the policy does. Empty or null settings are the defaults.
+    pub fn from_json(json: &[u8]) -> Result<Self, Vec<Diagnostic>> {
+        if json.trim_ascii().is_empty() {
+            return Ok(Self::default());
+        }
+        let node = json::read(json, MAX_INPUT_BYTES, &Keep::All).map_err(|fault| vec![fault])?;
+        let mut findings = Findings::default();
+        let settings = Self::read(Some(&node), &mut findings);
+        findings.into_result(settings)
+    }
+
+    /// The name in `requiredName`.
+    pub fn required_name(&self) -> Option<&str> {
+        self.required_name.as_deref()
+    }
+
+    /// The value of `clusterLookup`.
+    pub fn cluster_lookup(&self) -> bool {
+        self.cluster_lookup
+    }
+
+    /// For what a cluster already stores: a newer CRD must not stop a fleet, and whether insecure
+    /// registries are allowed was settled at admission.
+    pub(crate) fn lenient() -> Self {
+        Self {
+            unknown_fields: UnknownFields::Warn,
+            insecure_registry: InsecureRegistry::Allow,
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn read(node: Option<&Node<'_>>, findings: &mut Findings) -> Self {
+        use InsecureRegistry as Insecure;
+        use UnknownFields as Unknown;
+
+        let mut settings = Self::default();
+        let Some(node) = node.filter(|node| !node.is_null()) else { return settings };
+        let mut map = Map { node, path: "settings".into(), known: Vec::new(), findings };
+        settings.required_name = map.take("requiredName", name);
+        if let Some(value) = map.take("clusterLookup", bool::read) {
+            settings.cluster_lookup = value;
+        }
+        if let Some(index) = map.take("unknownFields", |node| one_of(node, &["deny", "warn"])) {
+            settings.unknown_fields = [Unknown::Deny, Unknown::Warn][index];
+        }
+        if let Some(index) = map.take("insecureRegistry", |node| one_of(node, &["allow", "warn", "deny"])) {
+            settings.insecure_registry = [Insecure::Allow, Insecure::Warn, Insecure::Deny][index];
+        }
+        for field in FIELDS.iter().filter(|field| field.is_period()) {
+            map.known.push(field.key);
+            if let Some(node) = node.get(field.key) {
+                settings.bounds.push((field.key, bounds(node, join(&map.path, field.key), map.findings)));
+            }
+        }
+        map.refuse_others();
+        settings
+    }
+}
+
+fn bounds(node: &Node<'_>, path: String, findings: &mut Findings) -> Bounds {
+    let mut map = Map { node, path, known: Vec::new(), findings };
+    let min = map.take("min", Period::read).unwrap_or(Period::MIN);
+    let max = map.take("max", Period::read).unwrap_or(Period::MAX);
+    if min > max {
+        let fault = Diagnostic::error(Code::OutOfRange, format!("min {min} is above max {max}"));
+        map.findings.push(fault.path(&map.path).help("lower min, or raise max").at(node.span));
+    }
+    map.refuse_others();
+    Bounds { min, max }
+}
+
+fn name(node: &Node<'_>) -> Result<String, Diagnostic> {
+    match node.text() {
+        Some(text) if names::is_subdomain(text) => Ok(text.into()),
+        Some(text) => Err(names::bad_name(text).at(node.span)),
+        None => Err(node.wrong_type("a name").help("put the name in quotes")),
+    }
+}
+
+fn one_of(node: &Node<'_>, choices: &[&str]) -> Result<usize, Diagnostic> {
+    choices.iter().position(|choice| node.text() == Some(choice)).ok_or_else(|| {
+        let fault = match node.text() {
+            Some(text) => Diagnostic::error(Code::InvalidValue, format!("{} is not a choice", quote(text))),
+            None => node.wrong_type("a string"),
+        };
+        fault.help(format!("write one of {}", choices.join(", "))).at(node.span)
+    })
+}
+
+/// A map whose known keys are the ones that were taken from it.
+struct Map<'r, 'a> {
+    node: &'r Node<'a>,
+    path: String,
+    known: Vec<&'static str>,
+    findings: &'r mut Findings,
+}
+
+impl Map<'_, '_> {
+    fn take<T>(&mut self, key: &'static str, read: fn(&Node<'_>) -> Result<T, Diagnostic>) -> Option<T> {
+        self.known.push(key);
+        self.findings.ok(read(self.node.get(key)?).map_err(|fault| fault.path(join(&self.path, key))))
+    }
+
+    fn refuse_others(self) {
+        if !self.node.is_map() {
+            let help = format!("write an object with any of {}", self.known.join(", "));
+            self.findings.push(self.node.wrong_type("an object").path(&self.path).help(help));
+        }
+        for entry in crate::validate::unknown_entries(self.node, &self.path, &self.known, None, self.findings) {
+            self.findings.push(suggest::unknown(entry, &self.path).help(suggest::among(&entry.key, &self.known)));
+        }
+    }
+}

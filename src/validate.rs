@@ -1,0 +1,210 @@
+//! Judges one object's `spec` and top-level keys.
+//!
+//! Given the stored object too, it judges only what differs from it, so that a stored bad value
+//! never blocks a finalizer, a label or the repair of another field.
+
+use crate::diagnostic::{Code, Diagnostic, Findings};
+use crate::document::{Data, Entry, Node, Span};
+use crate::field::{Component, Field, Value};
+use crate::limits::MAX_DIAGNOSTICS;
+use crate::quote::{join, quote};
+use crate::resource::{COMPONENTS, INSECURE_REGISTRY, Spec};
+use crate::settings::{InsecureRegistry, PolicySettings};
+use crate::suggest;
+
+/// `status` is in newer CRDs. Whether it may be written is for the API server to say.
+const TOP_LEVEL: &[&str] = &["apiVersion", "kind", "metadata", "spec", "status"];
+
+/// What an object says. It is complete only if no error was found.
+#[derive(Default)]
+pub(crate) struct Judged {
+    pub(crate) spec: Spec,
+    /// The fields that the object states.
+    pub(crate) stated: Vec<&'static Field>,
+    /// The fields whose value differs from the stored object's, or else from the default.
+    pub(crate) changed: Vec<&'static Field>,
+}
+
+pub(crate) fn judge(
+    object: &Node<'_>,
+    stored: Option<&Node<'_>>,
+    settings: &PolicySettings,
+    findings: &mut Findings,
+) -> Judged {
+    let mut judge = Judge { settings, findings, stored, judged: Judged::default() };
+    judge.spec(object);
+    judge.keys(object, stored, "", TOP_LEVEL);
+    judge.judged
+}
+
+/// The `requiredName` rule, which applies to new objects only.
+pub(crate) fn required_name(object: &Node<'_>, name: Option<&str>, settings: &PolicySettings) -> Result<(), Diagnostic> {
+    match settings.required_name() {
+        Some(required) if name != Some(required) => {
+            let found = name.map_or_else(|| "a generated name".into(), quote);
+            let place = object.get("metadata").and_then(|metadata| metadata.get("name"));
+            Err(Diagnostic::error(Code::RequiredName, format!("the policy's requiredName does not allow {found}"))
+                .path("metadata.name")
+                .help(format!("name it {required}"))
+                .at(place.unwrap_or(object).span))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The entries of `map` whose keys are not `known`, less those that `stored` has too. It also
+/// reports a known key that is given twice.
+pub(crate) fn unknown_entries<'r, 'a>(
+    map: &'r Node<'a>,
+    path: &str,
+    known: &[&str],
+    stored: Option<&Node<'_>>,
+    findings: &mut Findings,
+) -> Vec<&'r Entry<'a>> {
+    let mut seen = vec![false; known.len()];
+    let mut stored_values = None;
+    let mut unknown = Vec::new();
+    for entry in map.entries() {
+        if findings.is_full() || unknown.len() > MAX_DIAGNOSTICS {
+            break;
+        }
+        if let Some(position) = known.iter().position(|key| *key == entry.key) {
+            if std::mem::replace(&mut seen[position], true) {
+                findings.push(entry.duplicate(path));
+            }
+            continue;
+        }
+        let before = stored.and_then(|map| stored_values.get_or_insert_with(|| map.index()).get(&*entry.key).copied());
+        if differs(&entry.value, before) {
+            unknown.push(entry);
+        }
+    }
+    unknown
+}
+
+fn differs(node: &Node<'_>, stored: Option<&Node<'_>>) -> bool {
+    stored.is_none_or(|stored| !node.same_as(stored))
+}
+
+struct Judge<'r, 'a> {
+    settings: &'r PolicySettings,
+    findings: &'r mut Findings,
+    stored: Option<&'r Node<'a>>,
+    judged: Judged,
+}
+
+impl Judge<'_, '_> {
+    fn spec(&mut self, object: &Node<'_>) {
+        let stored = self.stored.and_then(|stored| stored.get("spec"));
+        let place = object.entry("spec").map_or(object.span, |entry| entry.key_span);
+        let Some(spec) = object.get("spec") else {
+            if self.stored.is_none() || stored.is_some() {
+                let fault = Diagnostic::error(Code::Required, "required, and may not be null");
+                self.findings.push(fault.path("spec").help("write spec: {} to take every default").at(place));
+            }
+            return;
+        };
+        let sections: Vec<_> = COMPONENTS.iter().map(|component| component.key).collect();
+        if self.keys(spec, stored, "spec", &sections) {
+            for component in COMPONENTS {
+                self.section(component, spec, stored, place);
+            }
+        }
+    }
+
+    fn section(&mut self, component: &Component, spec: &Node<'_>, stored: Option<&Node<'_>>, place: Span) {
+        let section = spec.get(component.key);
+        let stored = stored.and_then(|spec| spec.get(component.key));
+        if let Some(section) = section {
+            let fields: Vec<_> = component.fields().map(|field| field.key).collect();
+            if !self.keys(section, stored, &join("spec", component.key), &fields) {
+                return;
+            }
+        }
+        for field in component.fields() {
+            let node = section.and_then(|section| section.get(field.key));
+            self.field(field, node, stored.and_then(|section| section.get(field.key)), place);
+        }
+    }
+
+    /// Judges the keys of `node`, and says whether it is a map at all.
+    fn keys(&mut self, node: &Node<'_>, stored: Option<&Node<'_>>, path: &str, known: &[&str]) -> bool {
+        if !node.is_map() && differs(node, stored) {
+            let help = match &node.data {
+                Data::List(_) => "write the keys with no '-' before them".into(),
+                Data::Text(text) if text.as_bytes().contains(&b':') => "put a space after each ':'".into(),
+                _ => format!("write an object with any of {}", known.join(", ")),
+            };
+            self.findings.push(node.wrong_type("an object").path(path).help(help));
+        }
+        let severity = self.settings.unknown_fields.severity();
+        for entry in unknown_entries(node, path, known, stored, self.findings) {
+            self.findings.push(suggest::misplaced(entry, path, known).severity(severity));
+        }
+        node.is_map()
+    }
+
+    fn field(&mut self, field: &'static Field, node: Option<&Node<'_>>, stored: Option<&Node<'_>>, place: Span) {
+        if let Some(node) = node {
+            if let Err(fault) = (field.read)(&mut self.judged.spec, node) {
+                if differs(node, stored) {
+                    self.findings.push(fault.path(field.path()));
+                }
+                return;
+            }
+            self.judged.stated.push(field);
+            if let Some(warning) = octal(node) {
+                self.findings.push(warning.path(field.path()));
+            }
+        }
+        let value = (field.get)(&self.judged.spec);
+        let mut before = Spec::DEFAULT;
+        let stored_is_valid = stored.is_none_or(|stored| (field.read)(&mut before, stored).is_ok());
+        let changed = !stored_is_valid || value != (field.get)(&before);
+        if changed {
+            self.judged.changed.push(field);
+        }
+        if (changed || self.stored.is_none())
+            && let Some(finding) = self.against_settings(field, value, node.is_some())
+        {
+            self.findings.push(finding.path(field.path()).at(node.map_or(place, |node| node.span)));
+        }
+    }
+
+    fn against_settings(&self, field: &Field, value: Value, stated: bool) -> Option<Diagnostic> {
+        match value {
+            Value::Bool(true) if field.key == INSECURE_REGISTRY => match self.settings.insecure_registry {
+                InsecureRegistry::Allow => None,
+                InsecureRegistry::Warn => Some(
+                    Diagnostic::warning(Code::InsecureRegistry, "insecure registries are on, so tags may be resolved over plain HTTP")
+                        .help("set it to false outside development"),
+                ),
+                InsecureRegistry::Deny => Some(
+                    Diagnostic::error(Code::InsecureRegistry, "the policy's insecureRegistry setting denies insecure registries")
+                        .help("set it to false"),
+                ),
+            },
+            Value::Bool(_) => None,
+            Value::Duration(duration) => {
+                let (_, bounds) = self.settings.bounds.iter().find(|(key, _)| *key == field.key)?;
+                let (side, bound, fix) = if duration < bounds.min.into() {
+                    ("below the policy's minimum", bounds.min, "at least")
+                } else if duration > bounds.max.into() {
+                    ("above the policy's maximum", bounds.max, "at most")
+                } else {
+                    return None;
+                };
+                let which = if stated { "" } else { "the default " };
+                let message = format!("{which}{} is {side} of {bound}", duration.as_secs());
+                Some(Diagnostic::error(Code::OutOfRange, message).help(format!("write {fix} {bound}")))
+            }
+        }
+    }
+}
+
+/// The warning for a number such as `0300`, which kubectl reads as 192.
+pub(crate) fn octal(node: &Node<'_>) -> Option<Diagnostic> {
+    let Data::Int { value, octal: true } = node.data else { return None };
+    let warning = Diagnostic::warning(Code::Octal, format!("the leading zero makes this octal, so it is read as {value}"));
+    Some(warning.help(format!("write {value:o}, or {value} if that is meant")).at(node.span))
+}

@@ -1,0 +1,70 @@
+//! The steps of the Makefile that need more than a line of shell.
+
+mod annotate;
+mod generate;
+mod javascript;
+mod registry;
+mod release;
+mod sbom;
+mod support;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use registry::Registry;
+
+#[derive(Parser)]
+struct Args {
+    /// The checkout to work in
+    #[arg(long, global = true, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/.."))]
+    root: PathBuf,
+    /// The host and path that the policy is published under
+    #[arg(long, global = true, default_value = registry::EXAMPLE)]
+    registry: Registry,
+    #[command(subcommand)]
+    task: Task,
+}
+
+#[derive(Subcommand)]
+enum Task {
+    /// Rewrite every generated file
+    Generate {
+        /// Write nothing, and fail if a file is out of date
+        #[arg(long)]
+        check: bool,
+    },
+    /// Add policy-metadata.yml to a module, as `kwctl annotate` does
+    Annotate { input: PathBuf, output: PathBuf },
+    /// Turn wasm-pack's output into the package and the page
+    PackageJs,
+    /// Push annotated-policy.wasm, and print its address by digest
+    Push,
+    /// Gather what was built into a release
+    Release {
+        /// The git tag, which must agree with the version
+        #[arg(long)]
+        tag: Option<String>,
+        #[arg(long, default_value = "dist")]
+        output: PathBuf,
+    },
+}
+
+fn run(args: Args) -> Result<()> {
+    std::env::set_current_dir(&args.root)?;
+    match args.task {
+        Task::Generate { check } => generate::run(&args.registry, check),
+        Task::Annotate { input, output } => annotate::run(&input, &output),
+        Task::PackageJs => javascript::package(),
+        Task::Push => args.registry.push().map(|address| println!("{address}")),
+        Task::Release { tag, output } => release::run(&args.registry, tag.as_deref(), &output),
+    }
+}
+
+fn main() {
+    if let Err(error) = run(Args::parse()) {
+        eprintln!("error: {error:#}");
+        std::process::exit(1);
+    }
+}

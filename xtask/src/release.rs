@@ -1,0 +1,103 @@
+//! Gathers the files of a release.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::generate::{self, catalogue, manifests};
+use crate::registry::{MODULE, Registry, sha256};
+use crate::support::{VERSION, copy, json, output, read, read_text, read_yaml, write};
+use crate::{annotate, sbom};
+
+const BINARY: &str = "target/release/bootc-config";
+const CRATES: [&str; 3] = ["bootc-config", "bootc-config-loader", "bootc-config-cli"];
+const CHECKSUMS: &str = "SHA256SUMS";
+
+pub fn run(registry: &Registry, tag: Option<&str>, destination: &Path) -> Result<()> {
+    versions_agree(tag)?;
+    let occupied = destination.read_dir().is_ok_and(|mut entries| entries.next().is_some());
+    ensure!(!occupied || destination.join(CHECKSUMS).exists(), "{} holds something other than a release", destination.display());
+    // Gathered aside, so that a failure leaves no half of a release.
+    let staging = tempfile::tempdir_in(destination.parent().context("the output has no parent folder")?.join("."))?;
+    let dist = staging.path().join("dist");
+    gather(registry, &dist)?;
+
+    let mut sums = Vec::new();
+    for entry in dist.read_dir()? {
+        let entry = entry?;
+        sums.push(format!("{}  {}\n", sha256(&read(entry.path())?), entry.file_name().display()));
+    }
+    sums.sort();
+    write(dist.join(CHECKSUMS), sums.concat())?;
+    if occupied {
+        std::fs::remove_dir_all(destination)?;
+    }
+    std::fs::rename(dist, destination)?;
+    println!("Release {VERSION} is in {}", destination.display());
+    if registry.is_example() {
+        eprintln!("warning: it names an example registry, and would stop a policy server. Pass REGISTRY=host/path.");
+    }
+    Ok(())
+}
+
+fn versions_agree(tag: Option<&str>) -> Result<()> {
+    let mut stated = Vec::new();
+    for (file, pointer) in [
+        ("deploy/chart/Chart.yaml", "/version"),
+        ("deploy/chart/Chart.yaml", "/appVersion"),
+        (annotate::METADATA, "/annotations/io.kubewarden.policy.version"),
+        ("artifacthub-pkg.yml", "/version"),
+        ("pkg/package.json", "/version"),
+    ] {
+        let version = read_yaml(file)?.pointer(pointer).and_then(|version| version.as_str().map(String::from));
+        stated.push((format!("{file} at {pointer}"), version.unwrap_or_else(|| "none".into())));
+    }
+    let binary = output(Command::new(BINARY).arg("--version"))?;
+    stated.push((BINARY.into(), binary.trim().trim_start_matches("bootc-config ").into()));
+    stated.extend(tag.map(|tag| ("the tag".into(), tag.trim_start_matches('v').into())));
+    let others = stated.iter().filter(|(_, version)| version != VERSION);
+    let others: Vec<_> = others.map(|(place, version)| format!("{place} has {version}")).collect();
+    ensure!(others.is_empty(), "versions disagree: Cargo.toml has {VERSION}, but {}", others.join(", and "));
+    Ok(())
+}
+
+fn gather(registry: &Registry, dist: &Path) -> Result<()> {
+    let module = registry.by_digest()?;
+    for (name, contents) in manifests::plain(&module)? {
+        write(dist.join(name), contents)?;
+    }
+    for (name, schema) in generate::schemas() {
+        write(dist.join(name), json(&schema))?;
+    }
+    write(dist.join("artifacthub-pkg.yml"), catalogue::artifact_hub(registry)?)?;
+    write(dist.join("sbom.cdx.json"), json(&sbom::generate()?))?;
+    for file in [MODULE, "LICENSE", "questions-ui.yml"] {
+        copy(file, dist.join(file))?;
+    }
+    copy("pkg/index.html", dist.join("checker.html"))?;
+    copy(BINARY, dist.join(format!("bootc-config-{}-{}", std::env::consts::OS, std::env::consts::ARCH)))?;
+    chart(&module, dist)?;
+    output(Command::new("tar").arg("-czf").arg(dist.join("kustomize.tar.gz")).args(["-C", "deploy", "kustomize"]))?;
+    output(Command::new("npm").args(["pack", "--silent", "./pkg", "--pack-destination"]).arg(dist))?;
+
+    let packages = CRATES.iter().flat_map(|name| ["--package", name]);
+    let scratch = tempfile::tempdir()?;
+    let options = ["package", "--quiet", "--locked", "--no-verify", "--allow-dirty", "--target-dir"];
+    output(Command::new("cargo").args(options).arg(scratch.path()).args(packages))?;
+    for name in CRATES.map(|name| format!("{name}-{VERSION}.crate")) {
+        copy(scratch.path().join("package").join(&name), dist.join(name))?;
+    }
+    Ok(())
+}
+
+fn chart(module: &str, dist: &Path) -> Result<()> {
+    const EMPTY: &str = "\nmodule: \"\"\n";
+    let scratch = tempfile::tempdir()?;
+    output(Command::new("cp").args(["-R", manifests::CHART]).arg(scratch.path()))?;
+    let chart = scratch.path().join("chart");
+    let values = read_text(chart.join("values.yaml"))?;
+    ensure!(values.contains(EMPTY), "the chart's values.yaml has no empty module to fill in");
+    write(chart.join("values.yaml"), values.replace(EMPTY, &format!("\nmodule: {module}\n")))?;
+    output(Command::new("helm").arg("package").arg(chart).arg("--destination").arg(dist)).map(drop)
+}
