@@ -67,16 +67,19 @@ e2e-tests: build ## Run the tests that need kwctl and policy-server on PATH
 	cargo test --locked --workspace --test e2e -- --ignored --test-threads 1
 
 lint: rust pkg $(NODE_MODULES) ## Check formatting, lints and types
-	$(NEED) shellcheck actionlint
+	$(NEED) shellcheck actionlint opa
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	cargo clippy --locked --package bootc-config-policy $(WASM) -- -D warnings
 	cargo clippy --locked --package bootc-config-js $(WASM) -- -D warnings
+	cargo clippy --locked --package bootc-config-bench --example nothing $(WASM) -- -D warnings
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	cargo clippy --locked --manifest-path fuzz/Cargo.toml -- -D warnings
 	npm run lint --prefix crates/js
 	shellcheck scripts/need .ci/run
 	actionlint
+	opa fmt --fail --list crates/bench/schema.rego
+	opa check --strict crates/bench/schema.rego
 
 generate: rust ## Rewrite the CRD, schemas, manifests and tables from the Rust types
 	$(NEED) helm
@@ -96,6 +99,9 @@ bench: build ## Measure speed and size beside the peers
 	cargo build --locked --package bootc-config-bench --example nothing --profile wasm $(WASM)
 	$(WASM_OPT) target/wasm32-unknown-unknown/wasm/examples/nothing.wasm -o target/nothing.wasm
 	cargo xtask annotate target/nothing.wasm target/annotated-nothing.wasm
+	opa build --target wasm --entrypoint schema/main --output target/rego.tar.gz crates/bench/schema.rego
+	tar -xzOf target/rego.tar.gz /policy.wasm >target/rego.wasm
+	cargo xtask annotate --rego target/rego.wasm target/annotated-rego.wasm
 	cargo run --locked --release --package bootc-config-bench
 
 FUZZ_SECONDS ?= 300

@@ -15,9 +15,12 @@ pub const PROBE_ANNOTATION: &str = "bootc-config/probe";
 const MAX_MESSAGE_BYTES: usize = 4096;
 /// Room for the count of faults left out.
 const TAIL_BYTES: usize = 24;
-const MAX_WARNINGS: usize = 16;
+const MAX_UNKNOWN_WARNINGS: usize = 12;
 
-const METADATA: Keep = Keep::Only(&[("name", Keep::All), ("annotations", Keep::Only(&[(PROBE_ANNOTATION, Keep::All)]))]);
+const METADATA: Keep = Keep::Only(&[
+    ("name", Keep::All),
+    ("annotations", Keep::Only(&[(PROBE_ANNOTATION, Keep::All)])),
+]);
 const REQUEST: Keep = Keep::Only(&[
     ("kind", Keep::All),
     ("operation", Keep::All),
@@ -49,9 +52,13 @@ pub fn review(payload: &[u8], cluster: &dyn Cluster) -> Verdict {
         found.retain(Diagnostic::is_error);
         return Verdict::Deny(summary(&found));
     }
-    // The API server drops warnings beyond 4 KiB. Those about restarts come last, and must stay.
-    let excess = found.len().saturating_sub(MAX_WARNINGS);
-    Verdict::Allow(found[excess..].iter().map(ToString::to_string).collect())
+    // The API server drops warnings beyond 4 KiB, and those about restarts must get through.
+    let mut unknown = 0;
+    found.retain(|warning| {
+        unknown += usize::from(warning.code == Code::UnknownField);
+        warning.code != Code::UnknownField || unknown <= MAX_UNKNOWN_WARNINGS
+    });
+    Verdict::Allow(found.iter().map(ToString::to_string).collect())
 }
 
 /// As many of `faults` as fit one line of 4 KiB, and a count of the rest.
@@ -74,8 +81,13 @@ pub fn codes_in(message: &str) -> Vec<Code> {
     codes.filter(|code| message.contains(&format!("[{code}] "))).collect()
 }
 
-fn examine(payload: &[u8], cluster: &dyn Cluster, findings: &mut Findings) -> Result<(), Diagnostic> {
-    let payload = json::read(payload, MAX_INPUT_BYTES, &PAYLOAD).map_err(|fault| unreadable(fault.code, &fault.message))?;
+fn examine(
+    payload: &[u8],
+    cluster: &dyn Cluster,
+    findings: &mut Findings,
+) -> Result<(), Diagnostic> {
+    let payload = json::read(payload, MAX_INPUT_BYTES, &PAYLOAD)
+        .map_err(|fault| unreadable(fault.code, &fault.message))?;
     let settings = PolicySettings::read(payload.get("settings"), findings);
     if findings.errors() > 0 {
         return Ok(());
@@ -84,7 +96,8 @@ fn examine(payload: &[u8], cluster: &dyn Cluster, findings: &mut Findings) -> Re
     let request = payload.get("request").ok_or_else(|| lacks("request"))?;
     // The audit scanner puts the kind in `resource` too, so only `kind` can be trusted.
     let kind = request.get("kind").ok_or_else(|| lacks("request.kind"))?;
-    let (group, kind) = (kind.text_at("group"), kind.text_at("kind").filter(|kind| !kind.is_empty()));
+    let (group, kind) =
+        (kind.text_at("group"), kind.text_at("kind").filter(|kind| !kind.is_empty()));
     match (group, kind) {
         (Some(GROUP), Some(KIND)) => {}
         (None, Some(KIND)) | (_, None) => return Err(lacks("request.kind")),
@@ -94,7 +107,9 @@ fn examine(payload: &[u8], cluster: &dyn Cluster, findings: &mut Findings) -> Re
     let new = object("object").ok_or_else(|| lacks("request.object"));
     match request.text_at("operation") {
         Some("CREATE") => create(request, new?, &settings, cluster, findings),
-        Some("UPDATE") => restarts(&judge(new?, object("oldObject"), &settings, findings), findings),
+        Some("UPDATE") => {
+            restarts(&judge(new?, object("oldObject"), &settings, findings), findings)
+        }
         Some("DELETE" | "CONNECT") => {}
         _ => return Err(lacks("request.operation")),
     }
@@ -106,23 +121,40 @@ fn unreadable(code: Code, cause: &str) -> Diagnostic {
         .help("send an AdmissionReview as the API server does")
 }
 
-fn create(request: &Node<'_>, object: &Node<'_>, settings: &PolicySettings, cluster: &dyn Cluster, findings: &mut Findings) {
+fn create(
+    request: &Node<'_>,
+    object: &Node<'_>,
+    settings: &PolicySettings,
+    cluster: &dyn Cluster,
+    findings: &mut Findings,
+) {
     let judged = judge(object, None, settings, findings);
     let name = object.name().or(request.text_at("name"));
     findings.ok(required_name(object, name, settings));
     if settings.cluster_lookup {
         singleton::admit(name, cluster, findings);
     } else if settings.required_name.is_none() {
-        let warning = Diagnostic::warning(Code::SingletonUnchecked, "the singleton rule went unchecked, as clusterLookup is false");
+        let warning = Diagnostic::warning(
+            Code::SingletonUnchecked,
+            "the singleton rule went unchecked, as clusterLookup is false",
+        );
         findings.push(warning.help("set requiredName, or turn clusterLookup on"));
     }
     restarts(&judged, findings);
 
     let dry_run = request.get("dryRun").is_some_and(|node| matches!(node.data, Data::Bool(true)));
     let annotations = object.get("metadata").and_then(|metadata| metadata.get("annotations"));
-    if dry_run && findings.errors() == 0 && annotations.is_some_and(|map| map.entry(PROBE_ANNOTATION).is_some()) {
-        let answer = Diagnostic::error(Code::Probe, "the policy is in force, and would allow this request");
-        findings.push(answer.path("metadata.annotations").help(format!("remove {PROBE_ANNOTATION} for a plain dry run")));
+    if dry_run
+        && findings.errors() == 0
+        && annotations.is_some_and(|map| map.entry(PROBE_ANNOTATION).is_some())
+    {
+        let answer =
+            Diagnostic::error(Code::Probe, "the policy is in force, and would allow this request");
+        findings.push(
+            answer
+                .path("metadata.annotations")
+                .help(format!("remove {PROBE_ANNOTATION} for a plain dry run")),
+        );
     }
 }
 

@@ -77,11 +77,16 @@ impl Checker {
             metadata::require_name(object, findings);
             findings.ok(required_name(object, object.name(), &self.settings));
             if let Some(status) = object.entry("status") {
-                let fault = crate::suggest::unknown(status, "").severity(self.settings.unknown_fields.severity());
+                let fault = crate::suggest::unknown(status, "")
+                    .severity(self.settings.unknown_fields.severity());
                 findings.push(fault.help("remove it: this resource has no status"));
             }
             if let Some(name) = object.name().filter(|_| findings.errors() == errors) {
-                self.report.configs.push(CheckedConfig { name: name.into(), file: file.into(), spec: judged.spec });
+                self.report.configs.push(CheckedConfig {
+                    name: name.into(),
+                    file: file.into(),
+                    spec: judged.spec,
+                });
             }
         });
         self.report.diagnostics.extend(found);
@@ -111,20 +116,31 @@ impl PolicySettings {
         let mut other_kind = false;
         let found = manifest::read(file, contents, |_| false, &mut |document, findings| {
             let node = match document.text_at("kind") {
-                Some("ClusterAdmissionPolicy") => document.get("spec").and_then(|spec| spec.get("settings")),
+                Some("ClusterAdmissionPolicy") => {
+                    document.get("spec").and_then(|spec| spec.get("settings"))
+                }
                 Some(_) => return other_kind = true,
                 None if document.is_null() => return,
                 None => Some(document),
             };
             if settings.replace(Self::read(node, findings)).is_some() {
-                let fault = Diagnostic::error(Code::InvalidValue, "the file holds more than one set of settings");
-                findings.push(fault.help("keep only those of the bootc-config policy").at(document.span));
+                let fault = Diagnostic::error(
+                    Code::InvalidValue,
+                    "the file holds more than one set of settings",
+                );
+                findings.push(
+                    fault.help("keep only those of the bootc-config policy").at(document.span),
+                );
             }
         });
         no_errors(found)?;
         if settings.is_none() && other_kind {
-            let message = format!("{} holds no ClusterAdmissionPolicy and no settings", escape(file, 1024));
-            return Err(vec![Diagnostic::error(Code::Required, message).help("give the policy's manifest, or its bare settings")]);
+            let message =
+                format!("{} holds no ClusterAdmissionPolicy and no settings", escape(file, 1024));
+            return Err(vec![
+                Diagnostic::error(Code::Required, message)
+                    .help("give the policy's manifest, or its bare settings"),
+            ]);
         }
         Ok(settings.unwrap_or_default())
     }
@@ -156,7 +172,8 @@ pub(crate) fn each_config(
                 Some(first) => {
                     let place = object.get("metadata").and_then(|metadata| metadata.get("name"));
                     let fault = singleton::second(&format!("{name} is a second, after {first}"));
-                    findings.push(fault.help("merge them into one").at(place.unwrap_or(object).span));
+                    findings
+                        .push(fault.help("merge them into one").at(place.unwrap_or(object).span));
                 }
             }
         });
@@ -164,7 +181,11 @@ pub(crate) fn each_config(
 }
 
 /// The rules that hold for a configuration in any file.
-pub(crate) fn examine(object: &Node<'_>, settings: &PolicySettings, findings: &mut Findings) -> Judged {
+pub(crate) fn examine(
+    object: &Node<'_>,
+    settings: &PolicySettings,
+    findings: &mut Findings,
+) -> Judged {
     duplicates(object, "", findings);
     metadata::check(object, findings);
     judge(object, None, settings, findings)
@@ -181,7 +202,9 @@ fn duplicates(node: &Node<'_>, path: &str, findings: &mut Findings) {
             duplicates(&entry.value, &escape(&join(path, &entry.key), 256), findings);
         }
     }
-    for (index, item) in node.list().unwrap_or_default().iter().enumerate().filter(|(_, item)| nested(item)) {
+    for (index, item) in
+        node.list().unwrap_or_default().iter().enumerate().filter(|(_, item)| nested(item))
+    {
         duplicates(item, &format!("{path}[{index}]"), findings);
     }
 }

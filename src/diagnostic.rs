@@ -216,17 +216,22 @@ impl fmt::Display for Diagnostic {
 
 impl std::error::Error for Diagnostic {}
 
-/// Collects diagnostics up to a bound. Each severity has its own, so warnings never hide an error.
+/// Collects diagnostics. Errors have a bound, and so do warnings of unknown fields, the only
+/// kind that can flood. Neither can crowd out the other.
 #[derive(Default)]
 pub(crate) struct Findings {
     list: Vec<Diagnostic>,
     errors: usize,
-    warnings: usize,
+    unknown: usize,
 }
 
 impl Findings {
     pub(crate) fn push(&mut self, diagnostic: Diagnostic) {
-        let count = if diagnostic.is_error() { &mut self.errors } else { &mut self.warnings };
+        let count = match diagnostic.code {
+            _ if diagnostic.is_error() => &mut self.errors,
+            Code::UnknownField => &mut self.unknown,
+            _ => return self.list.push(diagnostic),
+        };
         *count += 1;
         if *count <= MAX_DIAGNOSTICS {
             self.list.push(diagnostic);

@@ -38,7 +38,10 @@ pub(crate) enum Data<'a> {
     Null,
     Bool(bool),
     /// `octal` marks a leading zero that changed the value, as in `0300`.
-    Int { value: i64, octal: bool },
+    Int {
+        value: i64,
+        octal: bool,
+    },
     Float(f64),
     Text(Cow<'a, str>),
     List(Rc<[Node<'a>]>),

@@ -13,7 +13,7 @@ const UNITS: [(&str, u64); 8] = [
 pub(crate) const NANOS_PER_SECOND: u64 = 1_000_000_000;
 
 /// Nanoseconds, or nothing if Go would refuse `text`.
-pub(crate) fn parse(text: &str) -> Option<i64> {
+pub fn parse(text: &str) -> Option<i64> {
     let negative = text.starts_with('-');
     let mut rest = text.strip_prefix(['-', '+']).unwrap_or(text);
     if rest == "0" {

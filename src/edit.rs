@@ -43,17 +43,37 @@ impl Edit {
             self.name = object.name().map(Into::into);
             let metadata = object.get("metadata").map(Node::entries).unwrap_or_default();
             if let Some(owners) = metadata.iter().find(|entry| entry.key == "ownerReferences") {
-                let warning = Diagnostic::warning(Code::NotRestored, "left out: were an owner gone, the cluster would delete the configuration");
-                findings.push(warning.path("metadata.ownerReferences").help("add them with kubectl if they still hold").at(owners.key_span));
+                let warning = Diagnostic::warning(
+                    Code::NotRestored,
+                    "left out: were an owner gone, the cluster would delete the configuration",
+                );
+                findings.push(
+                    warning
+                        .path("metadata.ownerReferences")
+                        .help("add them with kubectl if they still hold")
+                        .at(owners.key_span),
+                );
             }
-            let written = object.entries().iter().filter(|entry| !["metadata", "status"].contains(&&*entry.key));
-            self.patch = written.map(|entry| (entry.key.to_string(), to_json(&entry.value))).collect();
-            let kept = metadata.iter().filter(|entry| ["labels", "annotations", "finalizers"].contains(&&*entry.key));
-            self.patch.insert("metadata".into(), kept.map(|entry| (&*entry.key, to_json(&entry.value))).collect());
+            let written = object
+                .entries()
+                .iter()
+                .filter(|entry| !["metadata", "status"].contains(&&*entry.key));
+            self.patch =
+                written.map(|entry| (entry.key.to_string(), to_json(&entry.value))).collect();
+            let kept = metadata
+                .iter()
+                .filter(|entry| ["labels", "annotations", "finalizers"].contains(&&*entry.key));
+            self.patch.insert(
+                "metadata".into(),
+                kept.map(|entry| (&*entry.key, to_json(&entry.value))).collect(),
+            );
         });
         self.warnings.extend(no_errors(found)?);
         if !seen {
-            let fault = Diagnostic::error(Code::Required, format!("{} holds no {KIND}", escape(file, 1024)));
+            let fault = Diagnostic::error(
+                Code::Required,
+                format!("{} holds no {KIND}", escape(file, 1024)),
+            );
             return Err(vec![fault.help("give a manifest of one, or use --set")]);
         }
         Ok(())
@@ -66,7 +86,9 @@ impl Edit {
         let node = Node { data: scalar::plain(text.into()), span: Span::default() };
         if node.is_null() {
             let help = format!("write --set {0}=VALUE, or --unset {0}", field.name);
-            return Err(Diagnostic::error(Code::Required, "no value is given").path(field.path()).help(help));
+            return Err(Diagnostic::error(Code::Required, "no value is given")
+                .path(field.path())
+                .help(help));
         }
         (field.read)(&mut Spec::default(), &node).map_err(|fault| fault.path(field.path()))?;
         self.warnings.extend(validate::octal(&node).map(|warning| warning.path(field.path())));
@@ -78,7 +100,9 @@ impl Edit {
     pub fn unset(&mut self, path: &str) -> Result<(), Diagnostic> {
         let field = field_at(path)?;
         if self.fields.iter().any(|(own, value)| own.name == field.name && value.is_some()) {
-            return Err(Diagnostic::error(Code::DuplicateKey, "both set and unset").path(field.path()).help("keep one"));
+            return Err(Diagnostic::error(Code::DuplicateKey, "both set and unset")
+                .path(field.path())
+                .help("keep one"));
         }
         self.fields.push((field, None));
         Ok(())
@@ -95,22 +119,31 @@ impl Edit {
         }
         let finalizers = object.pointer("/metadata/finalizers").and_then(Json::as_array).cloned();
         merge(&mut object, &Json::Object(self.patch.clone()));
-        if let (Some(mut all), Some(Json::Array(given))) = (finalizers, object.pointer_mut("/metadata/finalizers")) {
+        if let (Some(mut all), Some(Json::Array(given))) =
+            (finalizers, object.pointer_mut("/metadata/finalizers"))
+        {
             given.retain(|finalizer| !all.contains(finalizer));
             all.append(given);
             *given = all;
         }
         for (field, value) in &self.fields {
             match value {
-                Some(value) => merge(&mut object, &json!({"spec": {field.section: {field.key: value}}})),
+                Some(value) => {
+                    merge(&mut object, &json!({"spec": {field.section: {field.key: value}}}))
+                }
                 None => remove(&mut object, field),
             }
         }
-        let faults = stored_faults(&object).into_iter().filter(|fault| fault.severity == Severity::Error);
-        let faults: Vec<_> = faults.map(|fault| match fault.path.strip_prefix("spec.") {
-            Some(name) => fault.clone().help(format!("this is already stored; add --set {name}=VALUE or --unset {name}")),
-            None => fault,
-        }).collect();
+        let faults =
+            stored_faults(&object).into_iter().filter(|fault| fault.severity == Severity::Error);
+        let faults: Vec<_> = faults
+            .map(|fault| match fault.path.strip_prefix("spec.") {
+                Some(name) => fault.clone().help(format!(
+                    "this is already stored; add --set {name}=VALUE or --unset {name}"
+                )),
+                None => fault,
+            })
+            .collect();
         if faults.is_empty() { Ok(object) } else { Err(faults) }
     }
 }
@@ -119,14 +152,22 @@ fn field_at(path: &str) -> Result<&'static Field, Diagnostic> {
     FIELDS.iter().find(|field| field.name == path).ok_or_else(|| {
         let names: Vec<_> = FIELDS.iter().map(|field| field.name).collect();
         let key = path.rsplit('.').next().unwrap_or(path);
-        let meant = suggest::in_spec(key).and_then(|(key, _)| FIELDS.iter().find(|field| field.key == key));
-        let help = meant.map_or_else(|| format!("use one of {}", names.join(", ")), |field| format!("write {}", field.name));
-        Diagnostic::error(Code::UnknownField, format!("{} is not a path below spec", quote(path))).path(join("spec", path)).help(help)
+        let meant =
+            suggest::in_spec(key).and_then(|(key, _)| FIELDS.iter().find(|field| field.key == key));
+        let help = meant.map_or_else(
+            || format!("use one of {}", names.join(", ")),
+            |field| format!("write {}", field.name),
+        );
+        Diagnostic::error(Code::UnknownField, format!("{} is not a path below spec", quote(path)))
+            .path(join("spec", path))
+            .help(help)
     })
 }
 
 fn remove(object: &mut Json, field: &Field) {
-    if let Some(Json::Object(section)) = object.get_mut("spec").and_then(|spec| spec.get_mut(field.section)) {
+    if let Some(Json::Object(section)) =
+        object.get_mut("spec").and_then(|spec| spec.get_mut(field.section))
+    {
         section.remove(field.key);
     }
 }
@@ -137,7 +178,9 @@ fn merge(target: &mut Json, patch: &Json) {
     match (target, patch) {
         (_, Json::Null) => {}
         (Json::Object(target), Json::Object(patch)) => {
-            patch.iter().for_each(|(key, value)| merge(target.entry(key).or_insert(Json::Null), value));
+            patch
+                .iter()
+                .for_each(|(key, value)| merge(target.entry(key).or_insert(Json::Null), value));
         }
         (target, patch) => *target = patch.clone(),
     }
@@ -152,7 +195,9 @@ fn to_json(node: &Node<'_>) -> Json {
         Data::Float(value) => json!(value),
         Data::Text(text) => json!(text),
         Data::List(items) => items.iter().map(to_json).collect(),
-        Data::Map(entries) => entries.iter().map(|entry| (&*entry.key, to_json(&entry.value))).collect(),
+        Data::Map(entries) => {
+            entries.iter().map(|entry| (&*entry.key, to_json(&entry.value))).collect()
+        }
     }
 }
 
@@ -177,10 +222,14 @@ impl Change {
 /// Each of our fields, then each other field that either object has. An absent object or field
 /// stands for the defaults, which is what the workloads would run with.
 pub fn changes(old: Option<&Json>, new: &Json) -> Vec<Change> {
-    let sides = [old, Some(new)].map(|object| object.and_then(|object| object.get("spec")).and_then(Json::as_object));
-    let mut paths: Vec<(&str, Option<&str>)> = FIELDS.iter().map(|field| (field.section, Some(field.key))).collect();
+    let sides = [old, Some(new)]
+        .map(|object| object.and_then(|object| object.get("spec")).and_then(Json::as_object));
+    let mut paths: Vec<(&str, Option<&str>)> =
+        FIELDS.iter().map(|field| (field.section, Some(field.key))).collect();
     for (section, value) in sides.iter().flatten().copied().flatten() {
-        let keys: Vec<_> = value.as_object().map_or(vec![None], |map| map.keys().map(|key| Some(&**key)).collect());
+        let keys: Vec<_> = value
+            .as_object()
+            .map_or(vec![None], |map| map.keys().map(|key| Some(&**key)).collect());
         for path in keys.into_iter().map(|key| (&**section, key)) {
             if !paths.contains(&path) {
                 paths.push(path);
@@ -190,10 +239,19 @@ pub fn changes(old: Option<&Json>, new: &Json) -> Vec<Change> {
     let change = |(section, key): (&str, Option<&str>)| {
         let field = FIELDS.iter().find(|field| (field.section, Some(field.key)) == (section, key));
         let [old, new] = sides.map(|spec| {
-            let value = spec.and_then(|spec| spec.get(section)).and_then(|value| key.map_or(Some(value), |key| value.get(key)));
-            value.filter(|value| !value.is_null()).cloned().unwrap_or_else(|| json!(field.map(Field::default_value)))
+            let value = spec
+                .and_then(|spec| spec.get(section))
+                .and_then(|value| key.map_or(Some(value), |key| value.get(key)));
+            value
+                .filter(|value| !value.is_null())
+                .cloned()
+                .unwrap_or_else(|| json!(field.map(Field::default_value)))
         });
-        Change { path: key.map_or(join("", section), |key| join(&join("", section), key)), old, new }
+        Change {
+            path: key.map_or(join("", section), |key| join(&join("", section), key)),
+            old,
+            new,
+        }
     };
     paths.into_iter().map(change).collect()
 }

@@ -25,7 +25,9 @@ impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Value::Bool(value) => value.fmt(f),
-            Value::Duration(value) if value.subsec_nanos() == 0 => write!(f, "{}s", value.as_secs()),
+            Value::Duration(value) if value.subsec_nanos() == 0 => {
+                write!(f, "{}s", value.as_secs())
+            }
             Value::Duration(value) => {
                 let nanos = format!("{:09}", value.subsec_nanos());
                 write!(f, "{}.{}s", value.as_secs(), nanos.trim_end_matches('0'))
@@ -39,7 +41,9 @@ impl Serialize for Value {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         match self {
             Value::Bool(value) => to.serialize_bool(*value),
-            Value::Duration(value) if value.subsec_nanos() == 0 => to.serialize_u64(value.as_secs()),
+            Value::Duration(value) if value.subsec_nanos() == 0 => {
+                to.serialize_u64(value.as_secs())
+            }
             Value::Duration(value) => to.serialize_f64(value.as_nanos() as f64 / 1e9),
         }
     }

@@ -76,11 +76,16 @@ impl Flags {
                     index += 1;
                     flags.set(field, text);
                 }
-                (None, None) if field.is_period() => flags.invalid.push(bad(field, "needs a value")),
+                (None, None) if field.is_period() => {
+                    flags.invalid.push(bad(field, "needs a value"))
+                }
                 (None, _) => match next.and_then(|text| parse_bool(&text.to_ascii_lowercase())) {
                     Some(meant) => {
                         index += 1;
-                        let fault = bad(field, "is followed by a separate value: Go would read true, and ignore every later flag");
+                        let fault = bad(
+                            field,
+                            "is followed by a separate value: Go would read true, and ignore every later flag",
+                        );
                         flags.misread.push(fault.help(format!("write --{}={meant}", field.flag)));
                     }
                     None => flags.set(field, "true"),
@@ -99,7 +104,8 @@ impl Flags {
         if faults.is_empty() { Ok(self) } else { Err(faults) }
     }
 
-    pub(crate) fn value(&self, field: &Field) -> Option<Value> {
+    /// The value that wins for `field`, if it has a valid one.
+    pub fn value(&self, field: &Field) -> Option<Value> {
         self.values.iter().find(|(own, _)| own.name == field.name)?.1.as_ref().ok().copied()
     }
 
@@ -108,7 +114,10 @@ impl Flags {
             Value::Bool(_) => parse_bool(text).map(|value| Ok(Value::Bool(value))),
             Value::Duration(_) => duration::parse(text).map(|nanos| match u64::try_from(nanos) {
                 Ok(nanos @ 1..) => Ok(Value::Duration(Duration::from_nanos(nanos))),
-                _ => Err(Diagnostic { code: Code::OutOfRange, ..bad(field, &format!("must be above zero, not {}", quote(text))) }),
+                _ => Err(Diagnostic {
+                    code: Code::OutOfRange,
+                    ..bad(field, &format!("must be above zero, not {}", quote(text)))
+                }),
             }),
         };
         self.values.retain(|(own, _)| own.name != field.name);
@@ -123,7 +132,9 @@ fn bad(field: &Field, what: &str) -> Diagnostic {
     let flag = field.flag;
     let help = match field.default_value() {
         Value::Bool(_) => format!("write --{flag}=true or --{flag}=false"),
-        Value::Duration(_) => format!("write a number with a unit, such as --{flag}=90s or --{flag}=1h30m"),
+        Value::Duration(_) => {
+            format!("write a number with a unit, such as --{flag}=90s or --{flag}=1h30m")
+        }
     };
     Diagnostic::error(Code::InvalidFlag, format!("--{flag} {what}")).path(field.path()).help(help)
 }

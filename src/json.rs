@@ -82,12 +82,18 @@ impl<'a> Reader<'a> {
         Builder { reader: self, keep, is_items: false }.deserialize(&mut parser).map_err(|error| {
             self.exceeded.take().unwrap_or_else(|| {
                 let lines = rest.as_bytes().split_inclusive(|byte| *byte == b'\n');
-                let before: usize = lines.take(error.line().saturating_sub(1)).map(<[u8]>::len).sum();
+                let before: usize =
+                    lines.take(error.line().saturating_sub(1)).map(<[u8]>::len).sum();
                 let message = error.to_string();
                 // The position goes in the span: serde_json's counts from this value's start.
                 let cause = message.trim_end_matches(|c: char| c.is_ascii_digit());
-                let cause = cause.trim_end_matches(" column ").trim_end_matches(|c: char| c.is_ascii_digit());
-                syntax(cause.trim_end_matches(" at line "), start + before + error.column().saturating_sub(1))
+                let cause = cause
+                    .trim_end_matches(" column ")
+                    .trim_end_matches(|c: char| c.is_ascii_digit());
+                syntax(
+                    cause.trim_end_matches(" at line "),
+                    start + before + error.column().saturating_sub(1),
+                )
             })
         })
     }
@@ -189,7 +195,9 @@ impl<'a> Visitor<'a> for Builder<'_, 'a> {
             match seq.next_element_seed(Builder { reader, keep, is_items: false })? {
                 None if skipped => return Ok(Data::Null),
                 None => return Ok(Data::List(items.into())),
-                Some(item) if skipped || is_items && (reader.discard)(&item) => reader.values = held,
+                Some(item) if skipped || is_items && (reader.discard)(&item) => {
+                    reader.values = held
+                }
                 Some(item) => items.push(item),
             }
         }

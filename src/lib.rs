@@ -65,11 +65,13 @@ pub mod internal {
     pub use crate::admission::{PROBE_ANNOTATION, Verdict, codes_in, review, summary};
     #[cfg(feature = "manifest")]
     pub use crate::check::{UNNAMED_INPUT, config_in_file};
+    pub use crate::duration::parse as parse_duration;
     #[cfg(feature = "manifest")]
     pub use crate::edit::{Change, Edit, changes};
     pub use crate::field::{Component, Field};
     pub use crate::flags::{Flags, GoFlag, asks_for_help, go_flag};
     pub use crate::limits::{MAX_INPUT_BYTES, MAX_LIST_BYTES};
+    pub use crate::names::is_subdomain;
     pub use crate::quote::{escape, quote};
     pub use crate::resolve::resolve;
     pub use crate::resource::{

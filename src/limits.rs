@@ -10,7 +10,7 @@ pub const MAX_LIST_BYTES: usize = 16 << 20;
 pub(crate) const MAX_DEPTH: usize = 256;
 /// Values held for one object. No object that fits the API server's 3 MiB request has this many.
 pub(crate) const MAX_VALUES: usize = 2 << 20;
-/// Errors reported for one input, and likewise warnings.
+/// Errors reported for one input, and likewise warnings of unknown fields.
 pub(crate) const MAX_DIAGNOSTICS: usize = 1000;
 
 pub(crate) fn check_size(bytes: &[u8], limit: usize) -> Result<(), Diagnostic> {
@@ -18,12 +18,16 @@ pub(crate) fn check_size(bytes: &[u8], limit: usize) -> Result<(), Diagnostic> {
         return Ok(());
     }
     let message = format!("the input is larger than {} MiB", limit >> 20);
-    Err(Diagnostic::error(Code::TooLarge, message).help("split it, or leave out what is not needed"))
+    Err(Diagnostic::error(Code::TooLarge, message)
+        .help("split it, or leave out what is not needed"))
 }
 
 pub(crate) fn too_deep() -> Diagnostic {
-    Diagnostic::error(Code::TooLarge, format!("values are nested more than {MAX_DEPTH} levels deep"))
-        .help("look for brackets that are opened and never closed")
+    Diagnostic::error(
+        Code::TooLarge,
+        format!("values are nested more than {MAX_DEPTH} levels deep"),
+    )
+    .help("look for brackets that are opened and never closed")
 }
 
 pub(crate) fn too_many_values() -> Diagnostic {

@@ -65,21 +65,42 @@ pub(crate) fn check(object: &Node<'_>, findings: &mut Findings) {
 
     let mut refuse = |key: &str, code, message: &str, help: &str| {
         let span = metadata.entry(key).map(|entry| entry.key_span).unwrap_or_default();
-        findings.push(Diagnostic::error(code, message).path(join("metadata", key)).help(help).at(span));
+        findings
+            .push(Diagnostic::error(code, message).path(join("metadata", key)).help(help).at(span));
     };
     let annotations = metadata.get("annotations").map(Node::entries).unwrap_or_default();
-    let bytes: usize = annotations.iter().map(|entry| entry.key.len() + entry.value.text().map_or(0, str::len)).sum();
+    let bytes: usize = annotations
+        .iter()
+        .map(|entry| entry.key.len() + entry.value.text().map_or(0, str::len))
+        .sum();
     if bytes > MAX_ANNOTATION_BYTES {
-        refuse("annotations", Code::TooLarge, "the annotations exceed 256 KiB", "shorten or remove some");
+        refuse(
+            "annotations",
+            Code::TooLarge,
+            "the annotations exceed 256 KiB",
+            "shorten or remove some",
+        );
     }
     let list = |key| metadata.get(key).and_then(Node::list).unwrap_or_default().iter();
     let has = |finalizer| list("finalizers").any(|node| node.text() == Some(finalizer));
     if has("orphan") && has("foregroundDeletion") {
-        refuse("finalizers", Code::InvalidValue, "orphan contradicts foregroundDeletion", "keep one");
+        refuse(
+            "finalizers",
+            Code::InvalidValue,
+            "orphan contradicts foregroundDeletion",
+            "keep one",
+        );
     }
-    let controls = |owner: &&Node<'_>| owner.get("controller").is_some_and(|node| matches!(node.data, Data::Bool(true)));
+    let controls = |owner: &&Node<'_>| {
+        owner.get("controller").is_some_and(|node| matches!(node.data, Data::Bool(true)))
+    };
     if list("ownerReferences").filter(controls).count() > 1 {
-        refuse("ownerReferences", Code::InvalidValue, "more than one owner is the controller", "keep one");
+        refuse(
+            "ownerReferences",
+            Code::InvalidValue,
+            "more than one owner is the controller",
+            "keep one",
+        );
     }
 }
 
@@ -89,7 +110,8 @@ pub(crate) fn require_name(object: &Node<'_>, findings: &mut Findings) {
     if stated.is_none_or(|name| name.text() == Some("")) {
         let place = object.entry("metadata").map_or(object.span, |entry| entry.key_span);
         let fault = Diagnostic::error(Code::Required, "a configuration needs a fixed name");
-        findings.push(fault.path("metadata.name").help("write name: cluster under metadata").at(place));
+        findings
+            .push(fault.path("metadata.name").help("write name: cluster under metadata").at(place));
     }
 }
 
@@ -113,7 +135,9 @@ fn conform(node: &Node<'_>, shape: &Shape, path: &str, findings: &mut Findings) 
         (Shape::MapOf(key_rule, shape), Data::Map(entries)) => {
             for entry in entries.iter() {
                 let path = join(path, &entry.key);
-                findings.ok(key_rule(&entry.key).map_err(|broken| broken.path(&path).at(entry.key_span)));
+                findings
+                    .ok(key_rule(&entry.key)
+                        .map_err(|broken| broken.path(&path).at(entry.key_span)));
                 conform(&entry.value, shape, &path, findings);
             }
         }
@@ -139,7 +163,8 @@ fn object(node: &Node<'_>, fields: &[(&str, Shape)], path: &str, findings: &mut 
     for (key, shape) in fields {
         let value = node.get(key);
         if matches!(shape, Shape::Needed) && value.is_none_or(|value| value.text() == Some("")) {
-            let fault = Diagnostic::error(Code::Required, "required").help(format!("state the {key}"));
+            let fault =
+                Diagnostic::error(Code::Required, "required").help(format!("state the {key}"));
             findings.push(fault.path(join(path, key)).at(node.span));
         } else if let Some(value) = value {
             conform(value, shape, &join(path, key), findings);
@@ -159,11 +184,16 @@ fn prefix(text: &str) -> Result<(), Diagnostic> {
 fn rule(passes: bool, text: &str, what: &str, help: &str) -> Result<(), Diagnostic> {
     match passes {
         true => Ok(()),
-        false => Err(Diagnostic::error(Code::InvalidValue, format!("{} is not a valid {what}", quote(text))).help(help)),
+        false => Err(Diagnostic::error(
+            Code::InvalidValue,
+            format!("{} is not a valid {what}", quote(text)),
+        )
+        .help(help)),
     }
 }
 
-const WORD: &str = "use at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end";
+const WORD: &str =
+    "use at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end";
 
 fn qualified(text: &str) -> Result<(), Diagnostic> {
     let help = format!("{WORD}, after an optional lower-case prefix such as example.com/");
@@ -181,5 +211,8 @@ fn timestamp(text: &str) -> Result<(), Diagnostic> {
 /// RFC 3339, as Go reads it: with an upper-case `T` and `Z`, and no leap second.
 pub(crate) fn is_timestamp(text: &str) -> bool {
     let upper_case = text.as_bytes().get(10) == Some(&b'T') && !text.ends_with('z');
-    upper_case && text.is_ascii() && text.get(17..19) != Some("60") && chrono::DateTime::parse_from_rfc3339(text).is_ok()
+    upper_case
+        && text.is_ascii()
+        && text.get(17..19) != Some("60")
+        && chrono::DateTime::parse_from_rfc3339(text).is_ok()
 }

@@ -8,7 +8,8 @@ const MAX_LABEL: usize = 63;
 
 /// `is_subdomain` for JSON Schema, which also needs `MAX_NAME`.
 #[cfg(feature = "schema")]
-pub(crate) const NAME_PATTERN: &str = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
+pub(crate) const NAME_PATTERN: &str =
+    r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
 
 fn is_word(word: &[u8], edge: fn(&u8) -> bool, inner: &[u8]) -> bool {
     word.first().is_some_and(edge)
@@ -16,7 +17,8 @@ fn is_word(word: &[u8], edge: fn(&u8) -> bool, inner: &[u8]) -> bool {
         && word.iter().all(|byte| edge(byte) || inner.contains(byte))
 }
 
-pub(crate) fn is_subdomain(text: &str) -> bool {
+/// The form of most names.
+pub fn is_subdomain(text: &str) -> bool {
     let edge = |byte: &u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
     text.len() <= MAX_NAME
         && text.as_bytes().split(|byte| *byte == b'.').all(|word| is_word(word, edge, b"-"))

@@ -84,7 +84,8 @@ pub struct Resolved {
 /// The form that `bootc-config resolve --output json` prints.
 impl Serialize for Resolved {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let settings: BTreeMap<_, _> = self.settings.iter().map(|setting| (setting.name, setting)).collect();
+        let settings: BTreeMap<_, _> =
+            self.settings.iter().map(|setting| (setting.name, setting)).collect();
         let mut object = serializer.serialize_struct("Resolved", 3)?;
         object.serialize_field("config", &self.config)?;
         object.serialize_field("settings", &settings)?;
@@ -106,7 +107,8 @@ pub fn resolve(config: Option<&Config>, flags: &Flags) -> Resolved {
     let mut workloads = Workloads::default();
     let mut settings = Vec::new();
     for field in FIELDS {
-        let stating = config.filter(|config| config.stated.iter().any(|own| own.name == field.name));
+        let stating =
+            config.filter(|config| config.stated.iter().any(|own| own.name == field.name));
         let (value, source) = match (flags.value(field), stating) {
             (Some(value), _) => (value, Source::Flag),
             (None, Some(config)) => ((field.get)(&config.spec), Source::Resource),

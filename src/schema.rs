@@ -8,7 +8,9 @@ use serde_json::{Map, Value, json};
 
 use crate::names::{MAX_NAME, NAME_PATTERN};
 use crate::period::Period;
-use crate::resource::{API_VERSION, COMPONENTS, CRD_NAME, FIELDS, GROUP, KIND, PLURAL, Spec, VERSION};
+use crate::resource::{
+    API_VERSION, COMPONENTS, CRD_NAME, FIELDS, GROUP, KIND, PLURAL, Spec, VERSION,
+};
 use crate::settings::{Bounds, PolicySettings};
 
 const DRAFT: &str = "http://json-schema.org/draft-07/schema#";
@@ -89,7 +91,8 @@ pub fn settings_schema() -> Value {
     properties["requiredName"]["pattern"] = json!(NAME_PATTERN);
     for field in FIELDS.iter().filter(|field| field.is_period()) {
         properties[field.key] = inline::<Bounds>();
-        properties[field.key]["description"] = json!(format!("Bounds on `{}`, applied after defaults.", field.path()));
+        properties[field.key]["description"] =
+            json!(format!("Bounds on `{}`, applied after defaults.", field.path()));
     }
     each_schema(&mut schema, &for_json_schema);
     schema["$schema"] = json!(DRAFT);

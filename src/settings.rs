@@ -57,7 +57,11 @@ pub(crate) enum InsecureRegistry {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(default, deny_unknown_fields))]
+#[cfg_attr(
+    feature = "schema",
+    derive(schemars::JsonSchema),
+    schemars(default, deny_unknown_fields)
+)]
 pub(crate) struct Bounds {
     /// The shortest period allowed, in seconds.
     pub(crate) min: Period,
@@ -129,13 +133,17 @@ impl PolicySettings {
         if let Some(index) = map.take("unknownFields", |node| one_of(node, &["deny", "warn"])) {
             settings.unknown_fields = [Unknown::Deny, Unknown::Warn][index];
         }
-        if let Some(index) = map.take("insecureRegistry", |node| one_of(node, &["allow", "warn", "deny"])) {
+        if let Some(index) =
+            map.take("insecureRegistry", |node| one_of(node, &["allow", "warn", "deny"]))
+        {
             settings.insecure_registry = [Insecure::Allow, Insecure::Warn, Insecure::Deny][index];
         }
         for field in FIELDS.iter().filter(|field| field.is_period()) {
             map.known.push(field.key);
             if let Some(node) = node.get(field.key) {
-                settings.bounds.push((field.key, bounds(node, join(&map.path, field.key), map.findings)));
+                settings
+                    .bounds
+                    .push((field.key, bounds(node, join(&map.path, field.key), map.findings)));
             }
         }
         map.refuse_others();
@@ -166,7 +174,9 @@ fn name(node: &Node<'_>) -> Result<String, Diagnostic> {
 fn one_of(node: &Node<'_>, choices: &[&str]) -> Result<usize, Diagnostic> {
     choices.iter().position(|choice| node.text() == Some(choice)).ok_or_else(|| {
         let fault = match node.text() {
-            Some(text) => Diagnostic::error(Code::InvalidValue, format!("{} is not a choice", quote(text))),
+            Some(text) => {
+                Diagnostic::error(Code::InvalidValue, format!("{} is not a choice", quote(text)))
+            }
             None => node.wrong_type("a string"),
         };
         fault.help(format!("write one of {}", choices.join(", "))).at(node.span)
@@ -182,9 +192,14 @@ struct Map<'r, 'a> {
 }
 
 impl Map<'_, '_> {
-    fn take<T>(&mut self, key: &'static str, read: fn(&Node<'_>) -> Result<T, Diagnostic>) -> Option<T> {
+    fn take<T>(
+        &mut self,
+        key: &'static str,
+        read: fn(&Node<'_>) -> Result<T, Diagnostic>,
+    ) -> Option<T> {
         self.known.push(key);
-        self.findings.ok(read(self.node.get(key)?).map_err(|fault| fault.path(join(&self.path, key))))
+        self.findings
+            .ok(read(self.node.get(key)?).map_err(|fault| fault.path(join(&self.path, key))))
     }
 
     fn refuse_others(self) {
@@ -192,8 +207,16 @@ impl Map<'_, '_> {
             let help = format!("write an object with any of {}", self.known.join(", "));
             self.findings.push(self.node.wrong_type("an object").path(&self.path).help(help));
         }
-        for entry in crate::validate::unknown_entries(self.node, &self.path, &self.known, None, self.findings) {
-            self.findings.push(suggest::unknown(entry, &self.path).help(suggest::among(&entry.key, &self.known)));
+        for entry in crate::validate::unknown_entries(
+            self.node,
+            &self.path,
+            &self.known,
+            None,
+            self.findings,
+        ) {
+            self.findings.push(
+                suggest::unknown(entry, &self.path).help(suggest::among(&entry.key, &self.known)),
+            );
         }
     }
 }

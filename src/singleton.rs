@@ -23,11 +23,16 @@ pub trait Cluster {
 pub(crate) fn admit(own_name: Option<&str>, cluster: &dyn Cluster, findings: &mut Findings) {
     let reply = match cluster.list() {
         Ok(reply) => reply,
-        Err(cause) => return findings.push(lookup_failed("could not list the configurations", &cause)),
+        Err(cause) => {
+            return findings.push(lookup_failed("could not list the configurations", &cause));
+        }
     };
     let listing = match Listing::read(&reply).and_then(Listing::complete) {
         Ok(listing) => listing,
-        Err(fault) => return findings.push(lookup_failed("could not read the list of configurations", &fault.message)),
+        Err(fault) => {
+            return findings
+                .push(lookup_failed("could not read the list of configurations", &fault.message));
+        }
     };
     // The audit scanner replays stored objects as CREATE, so an object is not its own rival.
     for (gets, name) in listing.names().filter(|name| Some(*name) != own_name).enumerate() {
@@ -38,7 +43,8 @@ pub(crate) fn admit(own_name: Option<&str>, cluster: &dyn Cluster, findings: &mu
                 Ok(false) => continue,
                 Ok(true) => "already exists",
                 Err(cause) => {
-                    findings.push(lookup_failed("could not confirm a listed configuration", &cause));
+                    findings
+                        .push(lookup_failed("could not confirm a listed configuration", &cause));
                     "is listed"
                 }
             }
@@ -49,8 +55,9 @@ pub(crate) fn admit(own_name: Option<&str>, cluster: &dyn Cluster, findings: &mu
 
 fn rival(name: &str, state: &str) -> Diagnostic {
     let name = escape(name, MAX_NAME);
-    second(&format!("\"{name}\" {state}"))
-        .help(format!("edit \"{name}\" instead, or delete it first: kubectl delete {PLURAL} {name}"))
+    second(&format!("\"{name}\" {state}")).help(format!(
+        "edit \"{name}\" instead, or delete it first: kubectl delete {PLURAL} {name}"
+    ))
 }
 
 /// The fault of a configuration beside the one that `first` describes.
@@ -61,7 +68,8 @@ pub(crate) fn second(first: &str) -> Diagnostic {
 
 /// The fault of a cluster that stores all of `names`.
 pub fn too_many(names: &[String]) -> Diagnostic {
-    let mut shown: Vec<_> = names.iter().take(MAX_NAMED).map(|name| escape(name, MAX_NAME)).collect();
+    let mut shown: Vec<_> =
+        names.iter().take(MAX_NAMED).map(|name| escape(name, MAX_NAME)).collect();
     if names.len() > MAX_NAMED {
         shown.push("...".into());
     }

@@ -67,7 +67,8 @@ pub fn config_in_list(reply: &[u8]) -> Result<Option<Config>, ListFault> {
     let listing = listing.complete().map_err(ListFault::Malformed)?;
     let Some(object) = listing.items().first() else { return Ok(None) };
     let mut findings = Findings::default();
-    let config = Config::new(object, judge(object, None, &PolicySettings::lenient(), &mut findings));
+    let config =
+        Config::new(object, judge(object, None, &PolicySettings::lenient(), &mut findings));
     match findings.errors() {
         0 => Ok(Some(Config { warnings: findings.into_vec(), ..config })),
         _ => Err(ListFault::Invalid(config.origin.name, findings.into_vec())),
@@ -90,7 +91,10 @@ pub(crate) struct Listing<'a>(Node<'a>);
 impl<'a> Listing<'a> {
     pub(crate) fn read(reply: &'a [u8]) -> Result<Self, Diagnostic> {
         let list = json::read(reply, MAX_LIST_BYTES, &LIST)?;
-        let items = list.get("items").and_then(Node::list).ok_or_else(|| malformed("it has no list of items"))?;
+        let items = list
+            .get("items")
+            .and_then(Node::list)
+            .ok_or_else(|| malformed("it has no list of items"))?;
         if items.iter().any(|item| item.name().is_none()) {
             return Err(malformed("an item has no name"));
         }

@@ -35,10 +35,12 @@ pub(crate) fn among(typed: &str, known: &[&str]) -> String {
 /// The section or field that `typed` resembles, as its key and the path of its parent.
 pub(crate) fn in_spec(typed: &str) -> Option<(&'static str, String)> {
     let sections = COMPONENTS.iter().map(|component| (component.key, component.key, ""));
-    let fields = FIELDS
-        .iter()
-        .flat_map(|field| [field.key, field.flag, field.name].map(|form| (form, field.key, field.section)));
-    let near = sections.chain(fields).filter_map(|(form, key, section)| Some((slips(typed, form)?, key, section)));
+    let fields = FIELDS.iter().flat_map(|field| {
+        [field.key, field.flag, field.name].map(|form| (form, field.key, field.section))
+    });
+    let near = sections
+        .chain(fields)
+        .filter_map(|(form, key, section)| Some((slips(typed, form)?, key, section)));
     let (_, key, section) = near.min_by_key(|(distance, ..)| *distance)?;
     Some((key, if section.is_empty() { "spec".into() } else { join("spec", section) }))
 }
@@ -54,5 +56,7 @@ pub(crate) fn misplaced(entry: &Entry<'_>, parent: &str, known: &[&str]) -> Diag
 }
 
 pub(crate) fn unknown(entry: &Entry<'_>, parent: &str) -> Diagnostic {
-    Diagnostic::error(Code::UnknownField, "unknown field").path(join(parent, &entry.key)).at(entry.key_span)
+    Diagnostic::error(Code::UnknownField, "unknown field")
+        .path(join(parent, &entry.key))
+        .at(entry.key_span)
 }

@@ -38,15 +38,22 @@ pub(crate) fn judge(
 }
 
 /// The `requiredName` rule, which applies to new objects only.
-pub(crate) fn required_name(object: &Node<'_>, name: Option<&str>, settings: &PolicySettings) -> Result<(), Diagnostic> {
+pub(crate) fn required_name(
+    object: &Node<'_>,
+    name: Option<&str>,
+    settings: &PolicySettings,
+) -> Result<(), Diagnostic> {
     match settings.required_name() {
         Some(required) if name != Some(required) => {
             let found = name.map_or_else(|| "a generated name".into(), quote);
             let place = object.get("metadata").and_then(|metadata| metadata.get("name"));
-            Err(Diagnostic::error(Code::RequiredName, format!("the policy's requiredName does not allow {found}"))
-                .path("metadata.name")
-                .help(format!("name it {required}"))
-                .at(place.unwrap_or(object).span))
+            Err(Diagnostic::error(
+                Code::RequiredName,
+                format!("the policy's requiredName does not allow {found}"),
+            )
+            .path("metadata.name")
+            .help(format!("name it {required}"))
+            .at(place.unwrap_or(object).span))
         }
         _ => Ok(()),
     }
@@ -74,7 +81,9 @@ pub(crate) fn unknown_entries<'r, 'a>(
             }
             continue;
         }
-        let before = stored.and_then(|map| stored_values.get_or_insert_with(|| map.index()).get(&*entry.key).copied());
+        let before = stored.and_then(|map| {
+            stored_values.get_or_insert_with(|| map.index()).get(&*entry.key).copied()
+        });
         if differs(&entry.value, before) {
             unknown.push(entry);
         }
@@ -100,7 +109,9 @@ impl Judge<'_, '_> {
         let Some(spec) = object.get("spec") else {
             if self.stored.is_none() || stored.is_some() {
                 let fault = Diagnostic::error(Code::Required, "required, and may not be null");
-                self.findings.push(fault.path("spec").help("write spec: {} to take every default").at(place));
+                self.findings.push(
+                    fault.path("spec").help("write spec: {} to take every default").at(place),
+                );
             }
             return;
         };
@@ -112,7 +123,13 @@ impl Judge<'_, '_> {
         }
     }
 
-    fn section(&mut self, component: &Component, spec: &Node<'_>, stored: Option<&Node<'_>>, place: Span) {
+    fn section(
+        &mut self,
+        component: &Component,
+        spec: &Node<'_>,
+        stored: Option<&Node<'_>>,
+        place: Span,
+    ) {
         let section = spec.get(component.key);
         let stored = stored.and_then(|spec| spec.get(component.key));
         if let Some(section) = section {
@@ -128,11 +145,19 @@ impl Judge<'_, '_> {
     }
 
     /// Judges the keys of `node`, and says whether it is a map at all.
-    fn keys(&mut self, node: &Node<'_>, stored: Option<&Node<'_>>, path: &str, known: &[&str]) -> bool {
+    fn keys(
+        &mut self,
+        node: &Node<'_>,
+        stored: Option<&Node<'_>>,
+        path: &str,
+        known: &[&str],
+    ) -> bool {
         if !node.is_map() && differs(node, stored) {
             let help = match &node.data {
                 Data::List(_) => "write the keys with no '-' before them".into(),
-                Data::Text(text) if text.as_bytes().contains(&b':') => "put a space after each ':'".into(),
+                Data::Text(text) if text.as_bytes().contains(&b':') => {
+                    "put a space after each ':'".into()
+                }
                 _ => format!("write an object with any of {}", known.join(", ")),
             };
             self.findings.push(node.wrong_type("an object").path(path).help(help));
@@ -144,7 +169,13 @@ impl Judge<'_, '_> {
         node.is_map()
     }
 
-    fn field(&mut self, field: &'static Field, node: Option<&Node<'_>>, stored: Option<&Node<'_>>, place: Span) {
+    fn field(
+        &mut self,
+        field: &'static Field,
+        node: Option<&Node<'_>>,
+        stored: Option<&Node<'_>>,
+        place: Span,
+    ) {
         if let Some(node) = node {
             if let Err(fault) = (field.read)(&mut self.judged.spec, node) {
                 if differs(node, stored) {
@@ -173,17 +204,25 @@ impl Judge<'_, '_> {
 
     fn against_settings(&self, field: &Field, value: Value, stated: bool) -> Option<Diagnostic> {
         match value {
-            Value::Bool(true) if field.key == INSECURE_REGISTRY => match self.settings.insecure_registry {
-                InsecureRegistry::Allow => None,
-                InsecureRegistry::Warn => Some(
-                    Diagnostic::warning(Code::InsecureRegistry, "insecure registries are on, so tags may be resolved over plain HTTP")
+            Value::Bool(true) if field.key == INSECURE_REGISTRY => {
+                match self.settings.insecure_registry {
+                    InsecureRegistry::Allow => None,
+                    InsecureRegistry::Warn => Some(
+                        Diagnostic::warning(
+                            Code::InsecureRegistry,
+                            "insecure registries are on, so tags may be resolved over plain HTTP",
+                        )
                         .help("set it to false outside development"),
-                ),
-                InsecureRegistry::Deny => Some(
-                    Diagnostic::error(Code::InsecureRegistry, "the policy's insecureRegistry setting denies insecure registries")
+                    ),
+                    InsecureRegistry::Deny => Some(
+                        Diagnostic::error(
+                            Code::InsecureRegistry,
+                            "the policy's insecureRegistry setting denies insecure registries",
+                        )
                         .help("set it to false"),
-                ),
-            },
+                    ),
+                }
+            }
             Value::Bool(_) => None,
             Value::Duration(duration) => {
                 let (_, bounds) = self.settings.bounds.iter().find(|(key, _)| *key == field.key)?;
@@ -196,7 +235,10 @@ impl Judge<'_, '_> {
                 };
                 let which = if stated { "" } else { "the default " };
                 let message = format!("{which}{} is {side} of {bound}", duration.as_secs());
-                Some(Diagnostic::error(Code::OutOfRange, message).help(format!("write {fix} {bound}")))
+                Some(
+                    Diagnostic::error(Code::OutOfRange, message)
+                        .help(format!("write {fix} {bound}")),
+                )
             }
         }
     }
@@ -205,6 +247,9 @@ impl Judge<'_, '_> {
 /// The warning for a number such as `0300`, which kubectl reads as 192.
 pub(crate) fn octal(node: &Node<'_>) -> Option<Diagnostic> {
     let Data::Int { value, octal: true } = node.data else { return None };
-    let warning = Diagnostic::warning(Code::Octal, format!("the leading zero makes this octal, so it is read as {value}"));
+    let warning = Diagnostic::warning(
+        Code::Octal,
+        format!("the leading zero makes this octal, so it is read as {value}"),
+    );
     Some(warning.help(format!("write {value:o}, or {value} if that is meant")).at(node.span))
 }

@@ -22,12 +22,22 @@ pub(super) fn characters(chunk: &str, offset: usize) -> Result<(), Diagnostic> {
                 }
                 ("is invisible, and kubectl reads it as a line break", "delete it")
             }
-            '\0' => ("is not allowed; the file may be UTF-16 with no byte-order mark, or UTF-32", "save it as UTF-8"),
-            '\u{fffe}' | '\u{ffff}' | ..'\u{a0}' => ("is a control character, which YAML does not allow", "delete it"),
+            '\0' => (
+                "is not allowed; the file may be UTF-16 with no byte-order mark, or UTF-32",
+                "save it as UTF-8",
+            ),
+            '\u{fffe}' | '\u{ffff}' | ..'\u{a0}' => {
+                ("is a control character, which YAML does not allow", "delete it")
+            }
             _ => continue,
         };
         let start = offset + index;
-        return Err(syntax(format!("U+{:04X} {message}", u32::from(c)), start, start + c.len_utf8()).help(help));
+        return Err(syntax(
+            format!("U+{:04X} {message}", u32::from(c)),
+            start,
+            start + c.len_utf8(),
+        )
+        .help(help));
     }
     Ok(())
 }
@@ -53,12 +63,21 @@ pub(super) struct Dialect<'a> {
 
 impl<'a> Dialect<'a> {
     pub(super) fn new(text: &'a str, chunk: Range<usize>) -> Self {
-        Self { text: &text[..chunk.end], start: chunk.start, checked: chunk.start, after_plain: None }
+        Self {
+            text: &text[..chunk.end],
+            start: chunk.start,
+            checked: chunk.start,
+            after_plain: None,
+        }
     }
 
     /// Checks the blanks before a token. kubectl takes a tab at the start of a line only within
     /// brackets, or beyond the indent when it is still looking for more of an unquoted scalar.
-    pub(super) fn token(&mut self, token: Range<usize>, context: Context) -> Result<(), Diagnostic> {
+    pub(super) fn token(
+        &mut self,
+        token: Range<usize>,
+        context: Context,
+    ) -> Result<(), Diagnostic> {
         let gap = self.text.get(self.checked..token.start).filter(|gap| gap.contains('\t'));
         let mut at = self.checked;
         for line in gap.unwrap_or_default().split_inclusive(['\n', '\r']) {
@@ -82,24 +101,41 @@ impl<'a> Dialect<'a> {
         Ok(())
     }
 
-    pub(super) fn scalar(&mut self, token: Range<usize>, style: ScalarStyle, context: Context) -> Result<(), Diagnostic> {
+    pub(super) fn scalar(
+        &mut self,
+        token: Range<usize>,
+        style: ScalarStyle,
+        context: Context,
+    ) -> Result<(), Diagnostic> {
         if style.is_omitted() || token.is_empty() {
             return Ok(());
         }
         self.token(token.clone(), context)?;
         let source = self.text.get(token.clone()).unwrap_or_default();
-        let fault = |message: &str, help: &str| Err(syntax(message, token.start, token.end).help(help));
+        let fault =
+            |message: &str, help: &str| Err(syntax(message, token.start, token.end).help(help));
         if style.is_plain() {
             self.after_plain = Some(context.indent);
             if context.flow && (source.contains('?') || source.starts_with(':')) {
-                return fault("within brackets, kubectl reads '?' and a leading ':' as syntax", "put the text in quotes");
+                return fault(
+                    "within brackets, kubectl reads '?' and a leading ':' as syntax",
+                    "put the text in quotes",
+                );
             }
             let after = self.text.get(token.end..).and_then(|after| after.strip_prefix(':'));
-            if context.flow && after.is_some_and(|after| after.starts_with([',', '[', ']', '{', '}'])) {
-                return fault("kubectl reads the ':' as part of this key", "put a space after the ':'");
+            if context.flow
+                && after.is_some_and(|after| after.starts_with([',', '[', ']', '{', '}']))
+            {
+                return fault(
+                    "kubectl reads the ':' as part of this key",
+                    "put a space after the ':'",
+                );
             }
         } else if style.is_double_quoted() && has_json_escape(source) {
-            return fault("kubectl does not know \\/ or surrogate pairs in YAML", "write the character itself");
+            return fault(
+                "kubectl does not know \\/ or surrogate pairs in YAML",
+                "write the character itself",
+            );
         }
         Ok(())
     }
@@ -108,7 +144,8 @@ impl<'a> Dialect<'a> {
         if name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
             return Ok(());
         }
-        Err(syntax("kubectl does not allow this anchor name", token.start, token.end).help("use letters, digits, '-' and '_'"))
+        Err(syntax("kubectl does not allow this anchor name", token.start, token.end)
+            .help("use letters, digits, '-' and '_'"))
     }
 }
 
@@ -120,7 +157,9 @@ fn has_json_escape(source: &str) -> bool {
     let mut rest = source.as_bytes();
     while let Some(index) = rest.iter().position(|byte| *byte == b'\\') {
         match &rest[index + 1..] {
-            [b'/', ..] | [b'u', b'd' | b'D', b'8' | b'9' | b'a'..=b'f' | b'A'..=b'F', ..] => return true,
+            [b'/', ..] | [b'u', b'd' | b'D', b'8' | b'9' | b'a'..=b'f' | b'A'..=b'F', ..] => {
+                return true;
+            }
             after => rest = after.get(1..).unwrap_or_default(),
         }
     }

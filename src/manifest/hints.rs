@@ -11,7 +11,9 @@ pub(super) fn explain(diagnostic: &mut Diagnostic, text: &str) {
     let start = text.floor_char_boundary(range.start);
     let after = &text[start..text.floor_char_boundary(start + REACH)];
     let suspect = match diagnostic.code {
-        Code::WrongType | Code::UnknownField | Code::InvalidValue => &after[..after.floor_char_boundary(range.len())],
+        Code::WrongType | Code::UnknownField | Code::InvalidValue => {
+            &after[..after.floor_char_boundary(range.len())]
+        }
         // The parser may notice a line or two late.
         Code::Syntax if diagnostic.message.starts_with("U+") => return,
         Code::Syntax => {
@@ -22,7 +24,8 @@ pub(super) fn explain(diagnostic: &mut Diagnostic, text: &str) {
         _ => return,
     };
     let mut lines = suspect.lines().rev().filter(|line| !line.trim_start().starts_with('#'));
-    let found = lines.find_map(|line| cause(line.split(" #").next().unwrap_or(line), diagnostic.code));
+    let found =
+        lines.find_map(|line| cause(line.split(" #").next().unwrap_or(line), diagnostic.code));
     if let Some((cause, help)) = found.filter(|_| !diagnostic.message.starts_with("a tab")) {
         diagnostic.message = format!("{}; the text has {cause}", diagnostic.message);
         diagnostic.help = Some(help.into());
@@ -31,18 +34,33 @@ pub(super) fn explain(diagnostic: &mut Diagnostic, text: &str) {
 
 fn cause(line: &str, code: Code) -> Option<(&'static str, &'static str)> {
     if line.contains("{{") || line.contains("${") || line.contains("{%") {
-        return Some(("an unrendered template", "render it first, as in: helm template CHART | bootc-config check -"));
+        return Some((
+            "an unrendered template",
+            "render it first, as in: helm template CHART | bootc-config check -",
+        ));
     }
     let look_alike = line.chars().find_map(|c| match c {
-        '\u{a0}' | '\u{2007}' | '\u{202f}' => Some(("a non-breaking space", "replace each with an ordinary space")),
-        '\u{2018}'..='\u{201f}' => Some(("a smart quote", "replace each with a straight quote, or remove it")),
-        '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{ad}' => Some(("an invisible character", "delete it, or type the line again")),
+        '\u{a0}' | '\u{2007}' | '\u{202f}' => {
+            Some(("a non-breaking space", "replace each with an ordinary space"))
+        }
+        '\u{2018}'..='\u{201f}' => {
+            Some(("a smart quote", "replace each with a straight quote, or remove it"))
+        }
+        '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{ad}' => {
+            Some(("an invisible character", "delete it, or type the line again"))
+        }
         '\u{2010}'..='\u{2015}' | '\u{2212}' => Some(("a typographic dash", "replace it with '-'")),
-        '\u{ff01}'..='\u{ff5e}' => Some(("a full-width character", "replace it with its ASCII form")),
+        '\u{ff01}'..='\u{ff5e}' => {
+            Some(("a full-width character", "replace it with its ASCII form"))
+        }
         '\u{fffd}' => Some(("bytes that are not UTF-8", "save the file as UTF-8")),
-        _ if c.is_whitespace() && !c.is_ascii() => Some(("an unusual space", "replace each with an ordinary space")),
+        _ if c.is_whitespace() && !c.is_ascii() => {
+            Some(("an unusual space", "replace each with an ordinary space"))
+        }
         _ => None,
     });
-    let tab = code == Code::Syntax && line.trim_start_matches(' ').starts_with('\t') && !line.contains('"');
+    let tab = code == Code::Syntax
+        && line.trim_start_matches(' ').starts_with('\t')
+        && !line.contains('"');
     look_alike.or(tab.then_some(("a tab in its indentation", "replace each tab with spaces")))
 }

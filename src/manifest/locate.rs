@@ -12,7 +12,9 @@ const MARGIN: usize = 120;
 pub(super) fn place(diagnostics: &mut Vec<Diagnostic>, file: &str, text: &str) {
     diagnostics.sort_by_key(|diagnostic| diagnostic.span.range().start);
     // Two rules may see one fault, as the schema and the reader both see a repeated key.
-    diagnostics.dedup_by(|b, a| (a.span, a.code, &a.path) == (b.span, b.code, &b.path) && (a.is_error() || !b.is_error()));
+    diagnostics.dedup_by(|b, a| {
+        (a.span, a.code, &a.path) == (b.span, b.code, &b.path) && (a.is_error() || !b.is_error())
+    });
     let (mut at, mut line, mut column, mut line_start) = (0, 1, 1, 0);
     for diagnostic in diagnostics {
         let range = diagnostic.span.range();
@@ -36,6 +38,7 @@ fn excerpt(text: &str, line_start: usize, fault: Range<usize>) -> (String, Range
     let rest = &text[fault.start..text.floor_char_boundary(fault.start + MARGIN)];
     let rest = rest.split(['\n', '\r']).next().unwrap_or(rest);
     let (marked, after) = rest.split_at(rest.floor_char_boundary(fault.len()));
-    let [before, marked, after] = [&text[from..fault.start], marked, after].map(|part| escape(part, usize::MAX));
+    let [before, marked, after] =
+        [&text[from..fault.start], marked, after].map(|part| escape(part, usize::MAX));
     (format!("{before}{marked}{after}"), before.len()..before.len() + marked.len())
 }

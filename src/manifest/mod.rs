@@ -26,7 +26,8 @@ pub(crate) fn read(
 ) -> Vec<Diagnostic> {
     if let Err(mut fault) = limits::check_size(bytes, MAX_INPUT_BYTES) {
         let excerpt = Default::default();
-        fault.location = Some(Box::new(Location { file: file.into(), line: 1, column: 1, excerpt }));
+        fault.location =
+            Some(Box::new(Location { file: file.into(), line: 1, column: 1, excerpt }));
         return vec![fault];
     }
     let text = decode(bytes);
@@ -70,7 +71,12 @@ fn is_json(text: &str) -> bool {
     text[..text.floor_char_boundary(4096)].trim_start().starts_with('{')
 }
 
-fn json_stream(text: &str, discard: Discard, visit: &mut dyn FnMut(&Node<'_>, &mut Findings), findings: &mut Findings) {
+fn json_stream(
+    text: &str,
+    discard: Discard,
+    visit: &mut dyn FnMut(&Node<'_>, &mut Findings),
+    findings: &mut Findings,
+) {
     let mut reader = json::Reader::new(text, discard);
     while !reader.is_done() && !findings.is_full() {
         match reader.value(&Keep::All) {

@@ -12,8 +12,12 @@ use crate::quote::quote;
 pub(crate) fn plain(text: Cow<'_, str>) -> Data<'_> {
     match &*text {
         "" | "~" | "null" | "Null" | "NULL" => Data::Null,
-        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => Data::Bool(true),
-        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => Data::Bool(false),
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
+            Data::Bool(true)
+        }
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
+            Data::Bool(false)
+        }
         ".nan" | ".NaN" | ".NAN" => Data::Float(f64::NAN),
         ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => Data::Float(f64::INFINITY),
         "-.inf" | "-.Inf" | "-.INF" => Data::Float(f64::NEG_INFINITY),
@@ -43,8 +47,11 @@ fn number(text: &str) -> Option<Data<'static>> {
     match text.as_bytes().first()? {
         // Go's own float syntax applies here, with underscores only between digits.
         b'.' => {
-            let digit_at = |index: usize| text.as_bytes().get(index).is_some_and(u8::is_ascii_digit);
-            let parted = text.match_indices('_').all(|(index, _)| digit_at(index - 1) && digit_at(index + 1));
+            let digit_at =
+                |index: usize| text.as_bytes().get(index).is_some_and(u8::is_ascii_digit);
+            let parted = text
+                .match_indices('_')
+                .all(|(index, _)| digit_at(index - 1) && digit_at(index + 1));
             parted.then(|| float(&text.replace('_', "")))?
         }
         b'0'..=b'9' | b'+' | b'-' => {
@@ -72,7 +79,10 @@ fn integer(text: &str) -> Option<Data<'static>> {
     let value = if text.starts_with('-') { -magnitude } else { magnitude };
     match i64::try_from(value) {
         Ok(value) => Some(Data::Int { value, octal: bare_zero && magnitude > 7 }),
-        Err(_) => u64::try_from(value).ok().filter(|_| text == unsigned).map(|value| Data::Float(value as f64)),
+        Err(_) => u64::try_from(value)
+            .ok()
+            .filter(|_| text == unsigned)
+            .map(|value| Data::Float(value as f64)),
     }
 }
 

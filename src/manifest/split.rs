@@ -18,7 +18,11 @@ pub(super) fn chunks(text: &str) -> impl Iterator<Item = Result<Range<usize>, Di
             if !rest.is_empty() && !rest.starts_with('#') {
                 at = text.len();
                 lines = "".split_inclusive('\n');
-                let fault = syntax("kubectl allows only a comment after ---", line_start, line_start + line.len());
+                let fault = syntax(
+                    "kubectl allows only a comment after ---",
+                    line_start,
+                    line_start + line.len(),
+                );
                 return Some(Err(fault.help("put --- on a line of its own, ended by LF or CRLF")));
             }
             // A separator with nothing before it stays in the chunk, as it does in kubectl.

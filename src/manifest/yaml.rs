@@ -94,8 +94,14 @@ impl<'a> Builder<'_, 'a> {
             match self.next()? {
                 (Event::StreamEnd { .. }, ..) => break,
                 (Event::DocumentStart { .. }, range, _) if document.is_some() => {
-                    let fault = syntax("kubectl would drop everything from here on", range.start, range.end);
-                    return Err(fault.help("separate documents with a line of ---, ended by LF or CRLF"));
+                    let fault = syntax(
+                        "kubectl would drop everything from here on",
+                        range.start,
+                        range.end,
+                    );
+                    return Err(
+                        fault.help("separate documents with a line of ---, ended by LF or CRLF")
+                    );
                 }
                 (Event::DocumentStart { .. }, ..) => {
                     let event = self.next()?;
@@ -112,7 +118,13 @@ impl<'a> Builder<'_, 'a> {
         loop {
             let (event, span) = match self.parser.next_event() {
                 Some(next) => next.map_err(|error| self.unreadable(&error))?,
-                None => return Err(syntax("the document ends too soon", self.chunk.end, self.chunk.end)),
+                None => {
+                    return Err(syntax(
+                        "the document ends too soon",
+                        self.chunk.end,
+                        self.chunk.end,
+                    ));
+                }
             };
             let bytes = span.byte_range().unwrap_or_default();
             let range = self.chunk.start + bytes.start..self.chunk.start + bytes.end;
@@ -128,14 +140,24 @@ impl<'a> Builder<'_, 'a> {
         let fault = syntax(format!("not valid YAML: {}", escape(&error.info(), 200)), at, at);
         match error.kind() {
             ErrorKind::RecursionLimitExceeded { .. } => limits::too_deep().at(fault.span),
-            ErrorKind::DirectiveDisallowed { .. } => fault.help("remove the line: kubectl cannot read directives"),
-            ErrorKind::UnknownAnchor { .. } => fault.help("define the anchor earlier in the same document"),
-            _ => fault.help("check the indentation, quotes and colons on this line and the one before"),
+            ErrorKind::DirectiveDisallowed { .. } => {
+                fault.help("remove the line: kubectl cannot read directives")
+            }
+            ErrorKind::UnknownAnchor { .. } => {
+                fault.help("define the anchor earlier in the same document")
+            }
+            _ => fault
+                .help("check the indentation, quotes and colons on this line and the one before"),
         }
     }
 
     /// `is_items` marks the `items` of the outermost map.
-    fn node(&mut self, (event, range, column): Placed<'a>, context: Context, is_items: bool) -> Result<Node<'a>, Diagnostic> {
+    fn node(
+        &mut self,
+        (event, range, column): Placed<'a>,
+        context: Context,
+        is_items: bool,
+    ) -> Result<Node<'a>, Diagnostic> {
         let span = Span::new(range.start, range.end);
         let (expanded, deepest) = (self.expanded, std::mem::replace(&mut self.deepest, self.depth));
         let anchor_id = event.anchor_id();
@@ -152,20 +174,32 @@ impl<'a> Builder<'_, 'a> {
                 let value = if style.is_omitted() { Cow::Borrowed("") } else { value };
                 let data = match tag {
                     None if style.is_plain() => Ok(scalar::plain(value)),
-                    Some(ref tag) if let Some(name) = tag.suffix_in_namespace("tag:yaml.org,2002:") => scalar::tagged(&name, value),
+                    Some(ref tag)
+                        if let Some(name) = tag.suffix_in_namespace("tag:yaml.org,2002:") =>
+                    {
+                        scalar::tagged(&name, value)
+                    }
                     _ => Ok(Data::Text(value)),
                 };
-                let fault = |message: String, help| Err(syntax(message, range.start, range.end).help(help));
+                let fault =
+                    |message: String, help| Err(syntax(message, range.start, range.end).help(help));
                 match data {
                     Err(message) => return fault(message, "remove the tag"),
                     Ok(Data::Float(value)) if !value.is_finite() => {
-                        return fault("kubectl cannot send infinity or NaN".into(), "write a finite number");
+                        return fault(
+                            "kubectl cannot send infinity or NaN".into(),
+                            "write a finite number",
+                        );
                     }
                     Ok(data) => Node { data, span },
                 }
             }
-            Event::SequenceStart { style, .. } => self.collection(false, style, (range, column), context, is_items)?,
-            Event::MappingStart { style, .. } => self.collection(true, style, (range, column), context, false)?,
+            Event::SequenceStart { style, .. } => {
+                self.collection(false, style, (range, column), context, is_items)?
+            }
+            Event::MappingStart { style, .. } => {
+                self.collection(true, style, (range, column), context, false)?
+            }
             _ => return Err(syntax("a value is missing", range.start, range.end)),
         };
         if let Some(id) = anchor_id {
@@ -191,7 +225,9 @@ impl<'a> Builder<'_, 'a> {
 
     fn alias(&mut self, id: usize, span: Span) -> Result<Node<'a>, Diagnostic> {
         let Some(&Anchor { ref node, values, height }) = self.anchors.get(&id) else {
-            return Err(Diagnostic::error(Code::Syntax, "this alias is inside its own anchor").help("write the value out").at(span));
+            return Err(Diagnostic::error(Code::Syntax, "this alias is inside its own anchor")
+                .help("write the value out")
+                .at(span));
         };
         let node = Node { data: node.data.clone(), span };
         self.aliased += values;
@@ -215,7 +251,11 @@ impl<'a> Builder<'_, 'a> {
         is_items: bool,
     ) -> Result<Node<'a>, Diagnostic> {
         let flow = matches!(style, StructureStyle::Flow);
-        let inner = if flow || outer.flow { Context { flow: true, ..outer } } else { Context { flow, indent: column + 1 } };
+        let inner = if flow || outer.flow {
+            Context { flow: true, ..outer }
+        } else {
+            Context { flow, indent: column + 1 }
+        };
         if flow {
             self.dialect.token(opening.clone(), outer)?;
         }
@@ -244,12 +284,22 @@ impl<'a> Builder<'_, 'a> {
             }
         }
         self.depth -= 1;
-        let data = if is_map { Data::Map(settle(entries, &merged).into()) } else { Data::List(items.into()) };
+        let data = if is_map {
+            Data::Map(settle(entries, &merged).into())
+        } else {
+            Data::List(items.into())
+        };
         Ok(Node { data, span: Span::new(opening.start, end) })
     }
 
     /// Reads the value of `key` into `entries`, and returns where it ends.
-    fn entry(&mut self, key: Node<'a>, context: Context, entries: &mut Vec<Entry<'a>>, merged: &mut Vec<bool>) -> Result<usize, Diagnostic> {
+    fn entry(
+        &mut self,
+        key: Node<'a>,
+        context: Context,
+        entries: &mut Vec<Entry<'a>>,
+        merged: &mut Vec<bool>,
+    ) -> Result<usize, Diagnostic> {
         let key_span = key.span;
         let is_merge = self.text.get(key_span.range()) == Some("<<");
         let key = match key.data {
@@ -257,7 +307,8 @@ impl<'a> Builder<'_, 'a> {
             Data::Bool(_) | Data::Int { .. } => key.describe().into(),
             Data::Float(value) => (value as f32).to_string().into(),
             _ => {
-                let fault = Diagnostic::error(Code::Syntax, format!("a key cannot be {}", key.describe()));
+                let fault =
+                    Diagnostic::error(Code::Syntax, format!("a key cannot be {}", key.describe()));
                 return Err(fault.help("put the key in quotes").at(key_span));
             }
         };
@@ -276,14 +327,20 @@ impl<'a> Builder<'_, 'a> {
             return Ok(end);
         }
         // Of several maps to merge, the first wins.
-        for source in value.list().filter(|_| !is_alias).unwrap_or(std::slice::from_ref(&value)).iter().rev() {
+        for source in
+            value.list().filter(|_| !is_alias).unwrap_or(std::slice::from_ref(&value)).iter().rev()
+        {
             if !source.is_map() {
-                let fault = Diagnostic::error(Code::Syntax, format!("<< cannot merge {}", source.describe()));
+                let fault = Diagnostic::error(
+                    Code::Syntax,
+                    format!("<< cannot merge {}", source.describe()),
+                );
                 return Err(fault.help("give it a map, or a list of maps").at(source.span));
             }
             // A key that the source repeats would be dropped, so it must stay to be reported.
             let mut later = HashSet::new();
-            let mut droppable: Vec<_> = source.entries().iter().rev().map(|entry| later.insert(&entry.key)).collect();
+            let mut droppable: Vec<_> =
+                source.entries().iter().rev().map(|entry| later.insert(&entry.key)).collect();
             droppable.reverse();
             entries.extend_from_slice(source.entries());
             merged.append(&mut droppable);

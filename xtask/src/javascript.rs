@@ -38,10 +38,13 @@ pub fn package() -> Result<()> {
 /// A browser loads no module and no `.wasm` from a `file:` address, so all of it goes in the page.
 fn page() -> Result<String> {
     const MARK: &str = "<!-- import map -->";
-    let inline = |kind: &str, bytes: &[u8]| format!("data:{kind};base64,{}", BASE64_STANDARD.encode(bytes));
+    let inline =
+        |kind: &str, bytes: &[u8]| format!("data:{kind};base64,{}", BASE64_STANDARD.encode(bytes));
     let script = |bytes: &[u8]| inline("text/javascript", bytes);
     let wasm = inline("application/wasm", &read("pkg/bindings_bg.wasm")?);
-    let entry = format!("import init from 'bindings'; export * from 'bindings'; await init({{module_or_path: '{wasm}'}});");
+    let entry = format!(
+        "import init from 'bindings'; export * from 'bindings'; await init({{module_or_path: '{wasm}'}});"
+    );
     let map = json!({"imports": {
         "bindings": script(&read("pkg/bindings.js")?),
         "bootc-config": script(entry.as_bytes()),

@@ -36,7 +36,13 @@ enum Task {
         check: bool,
     },
     /// Add policy-metadata.yml to a module, as `kwctl annotate` does
-    Annotate { input: PathBuf, output: PathBuf },
+    Annotate {
+        input: PathBuf,
+        output: PathBuf,
+        /// The module is the benchmark's Rego peer
+        #[arg(long)]
+        rego: bool,
+    },
     /// Turn wasm-pack's output into the package and the page
     PackageJs,
     /// Push annotated-policy.wasm, and print its address by digest
@@ -55,7 +61,7 @@ fn run(args: Args) -> Result<()> {
     std::env::set_current_dir(&args.root)?;
     match args.task {
         Task::Generate { check } => generate::run(&args.registry, check),
-        Task::Annotate { input, output } => annotate::run(&input, &output),
+        Task::Annotate { input, output, rego } => annotate::run(&input, &output, rego),
         Task::PackageJs => javascript::package(),
         Task::Push => args.registry.push().map(|address| println!("{address}")),
         Task::Release { tag, output } => release::run(&args.registry, tag.as_deref(), &output),

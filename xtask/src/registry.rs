@@ -23,7 +23,10 @@ impl FromStr for Registry {
         let text = text.strip_prefix("registry://").unwrap_or(text).trim_end_matches('/');
         let (host, path) = text.split_once('/').unwrap_or((text, "any"));
         let made_of = |text: &str, marks: &str| {
-            !text.is_empty() && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || marks.contains(c))
+            !text.is_empty()
+                && text
+                    .chars()
+                    .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || marks.contains(c))
         };
         match made_of(host, ".-:") && path.split('/').all(|part| made_of(part, "._-")) {
             true => Ok(Self(text.into())),

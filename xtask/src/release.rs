@@ -17,9 +17,15 @@ const CHECKSUMS: &str = "SHA256SUMS";
 pub fn run(registry: &Registry, tag: Option<&str>, destination: &Path) -> Result<()> {
     versions_agree(tag)?;
     let occupied = destination.read_dir().is_ok_and(|mut entries| entries.next().is_some());
-    ensure!(!occupied || destination.join(CHECKSUMS).exists(), "{} holds something other than a release", destination.display());
+    ensure!(
+        !occupied || destination.join(CHECKSUMS).exists(),
+        "{} holds something other than a release",
+        destination.display()
+    );
     // Gathered aside, so that a failure leaves no half of a release.
-    let staging = tempfile::tempdir_in(destination.parent().context("the output has no parent folder")?.join("."))?;
+    let staging = tempfile::tempdir_in(
+        destination.parent().context("the output has no parent folder")?.join("."),
+    )?;
     let dist = staging.path().join("dist");
     gather(registry, &dist)?;
 
@@ -36,7 +42,9 @@ pub fn run(registry: &Registry, tag: Option<&str>, destination: &Path) -> Result
     std::fs::rename(dist, destination)?;
     println!("Release {VERSION} is in {}", destination.display());
     if registry.is_example() {
-        eprintln!("warning: it names an example registry, and would stop a policy server. Pass REGISTRY=host/path.");
+        eprintln!(
+            "warning: it names an example registry, and would stop a policy server. Pass REGISTRY=host/path."
+        );
     }
     Ok(())
 }
@@ -50,7 +58,9 @@ fn versions_agree(tag: Option<&str>) -> Result<()> {
         ("artifacthub-pkg.yml", "/version"),
         ("pkg/package.json", "/version"),
     ] {
-        let version = read_yaml(file)?.pointer(pointer).and_then(|version| version.as_str().map(String::from));
+        let version = read_yaml(file)?
+            .pointer(pointer)
+            .and_then(|version| version.as_str().map(String::from));
         stated.push((format!("{file} at {pointer}"), version.unwrap_or_else(|| "none".into())));
     }
     let binary = output(Command::new(BINARY).arg("--version"))?;
@@ -58,7 +68,11 @@ fn versions_agree(tag: Option<&str>) -> Result<()> {
     stated.extend(tag.map(|tag| ("the tag".into(), tag.trim_start_matches('v').into())));
     let others = stated.iter().filter(|(_, version)| version != VERSION);
     let others: Vec<_> = others.map(|(place, version)| format!("{place} has {version}")).collect();
-    ensure!(others.is_empty(), "versions disagree: Cargo.toml has {VERSION}, but {}", others.join(", and "));
+    ensure!(
+        others.is_empty(),
+        "versions disagree: Cargo.toml has {VERSION}, but {}",
+        others.join(", and ")
+    );
     Ok(())
 }
 
@@ -76,14 +90,26 @@ fn gather(registry: &Registry, dist: &Path) -> Result<()> {
         copy(file, dist.join(file))?;
     }
     copy("pkg/index.html", dist.join("checker.html"))?;
-    copy(BINARY, dist.join(format!("bootc-config-{}-{}", std::env::consts::OS, std::env::consts::ARCH)))?;
+    copy(
+        BINARY,
+        dist.join(format!("bootc-config-{}-{}", std::env::consts::OS, std::env::consts::ARCH)),
+    )?;
+    output(Command::new("tar").arg("-czf").arg(dist.join("kustomize.tar.gz")).args([
+        "-C",
+        "deploy",
+        "kustomize",
+    ]))?;
+    // npm and Helm would give their archives the same name.
+    let packed = output(
+        Command::new("npm").args(["pack", "--silent", "./pkg", "--pack-destination"]).arg(dist),
+    )?;
+    std::fs::rename(dist.join(packed.trim()), dist.join(format!("bootc-config-js-{VERSION}.tgz")))?;
     chart(&module, dist)?;
-    output(Command::new("tar").arg("-czf").arg(dist.join("kustomize.tar.gz")).args(["-C", "deploy", "kustomize"]))?;
-    output(Command::new("npm").args(["pack", "--silent", "./pkg", "--pack-destination"]).arg(dist))?;
 
     let packages = CRATES.iter().flat_map(|name| ["--package", name]);
     let scratch = tempfile::tempdir()?;
-    let options = ["package", "--quiet", "--locked", "--no-verify", "--allow-dirty", "--target-dir"];
+    let options =
+        ["package", "--quiet", "--locked", "--no-verify", "--allow-dirty", "--target-dir"];
     output(Command::new("cargo").args(options).arg(scratch.path()).args(packages))?;
     for name in CRATES.map(|name| format!("{name}-{VERSION}.crate")) {
         copy(scratch.path().join("package").join(&name), dist.join(name))?;

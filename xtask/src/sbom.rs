@@ -9,17 +9,30 @@ use serde_json::{Value, json};
 use crate::support::{VERSION, output};
 
 const WASM: &[&str] = &["--target", "wasm32-unknown-unknown"];
-const SHIPPED: [(&str, &[&str]); 3] = [("bootc-config-policy", WASM), ("bootc-config-js", WASM), ("bootc-config-cli", &[])];
+const SHIPPED: [(&str, &[&str]); 3] =
+    [("bootc-config-policy", WASM), ("bootc-config-js", WASM), ("bootc-config-cli", &[])];
 
 pub fn generate() -> Result<Value> {
     let mut components = BTreeMap::new();
     let mut dependencies = Vec::new();
     // One query each, since features, and so dependencies, differ between them.
     for (package, target) in SHIPPED {
-        let options = ["tree", "--locked", "--edges", "normal", "--prefix", "none", "--format", "{l}|{p}", "--package", package];
+        let options = [
+            "tree",
+            "--locked",
+            "--edges",
+            "normal",
+            "--prefix",
+            "none",
+            "--format",
+            "{l}|{p}",
+            "--package",
+            package,
+        ];
         let mut used = Vec::new();
         for line in output(Command::new("cargo").args(options).args(target))?.lines() {
-            let (licence, name, version) = parse(line).with_context(|| format!("cannot read cargo's line {line:?}"))?;
+            let (licence, name, version) =
+                parse(line).with_context(|| format!("cannot read cargo's line {line:?}"))?;
             let purl = format!("pkg:cargo/{name}@{version}");
             let licenses = json!([{"expression": licence.replace('/', " OR ")}]);
             let component = json!({"type": "library", "bom-ref": purl, "name": name, "version": version, "purl": purl, "licenses": licenses});

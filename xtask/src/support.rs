@@ -27,7 +27,9 @@ pub fn write(path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> Result<()> {
 }
 
 pub fn copy(from: impl AsRef<Path>, to: impl AsRef<Path>) -> Result<()> {
-    std::fs::copy(&from, to).map(drop).with_context(|| format!("cannot copy {}", from.as_ref().display()))
+    std::fs::copy(&from, to)
+        .map(drop)
+        .with_context(|| format!("cannot copy {}", from.as_ref().display()))
 }
 
 pub fn json(value: &Value) -> String {
@@ -37,7 +39,10 @@ pub fn json(value: &Value) -> String {
 /// Runs a program to success, and returns its standard output.
 pub fn output(command: &mut Command) -> Result<String> {
     let name = command.get_program().display().to_string();
-    let output = command.stderr(Stdio::inherit()).output().with_context(|| format!("cannot run {name}; `make tools` installs it"))?;
+    let output = command
+        .stderr(Stdio::inherit())
+        .output()
+        .with_context(|| format!("cannot run {name}; `make tools` installs it"))?;
     ensure!(output.status.success(), "{name} failed with {}", output.status);
     Ok(String::from_utf8(output.stdout)?)
 }

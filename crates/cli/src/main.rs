@@ -1,2 +1,86 @@
-//! x
-fn main(){}
+//! The `bootc-config` command line.
+
+mod api;
+mod apply;
+mod check;
+mod doctor;
+mod exec;
+mod input;
+mod output;
+mod resolve;
+
+use clap::{CommandFactory, Parser};
+
+use output::{Exit, Format, print};
+
+/// Check, resolve, apply and diagnose bootc-operator's BootcOperatorConfig
+#[derive(Parser)]
+#[command(name = "bootc-config", version, after_help = EXIT_CODES)]
+enum Command {
+    /// Check manifests offline, as kubectl, the API server and the policy would
+    Check(check::Args),
+    /// Show what the workloads would run with, and why
+    Resolve(resolve::Args),
+    /// Load the configuration, then become a workload with its settings as flags
+    Exec(exec::Args),
+    /// Create or update the one configuration, keeping what is not named
+    Apply(apply::Args),
+    /// Find out whether a cluster is set up right; changes nothing
+    Doctor(doctor::Args),
+    /// Print the CustomResourceDefinition, as JSON for `kubectl apply -f -`
+    Crd {
+        /// Either way, it is JSON
+        #[arg(short, long, default_value = "json")]
+        output: Format,
+    },
+    /// Print a completion script for a shell
+    Completions {
+        shell: clap_complete::Shell,
+        /// With json, the script is the value of "script"
+        #[arg(short, long, default_value = "text")]
+        output: Format,
+    },
+}
+
+const EXIT_CODES: &str = "Exit codes:
+  0  fine
+  1  the configuration or the cluster has a fault
+  2  could not run: usage, I/O or the API server";
+
+async fn run(command: Command) -> Exit {
+    match command {
+        Command::Check(args) => check::run(&args),
+        Command::Resolve(args) => resolve::run(args).await,
+        Command::Exec(args) => exec::run(args).await,
+        Command::Apply(args) => apply::run(args).await,
+        Command::Doctor(args) => doctor::run(args).await,
+        Command::Crd { .. } => {
+            print(&output::json(&bootc_config::internal::crd()));
+            Exit::Fine
+        }
+        Command::Completions { shell, output } => completions(shell, output),
+    }
+}
+
+fn completions(shell: clap_complete::Shell, format: Format) -> Exit {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "bootc-config", &mut script);
+    let script = String::from_utf8_lossy(&script);
+    match format {
+        Format::Text => print(&script),
+        Format::Json => print(&output::json(&serde_json::json!({"script": script}))),
+    }
+    Exit::Fine
+}
+
+fn main() {
+    let command = Command::parse();
+    // Exits without dropping the runtime, which would wait for a credential plugin that hangs.
+    match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => runtime.block_on(run(command)).now(),
+        Err(error) => {
+            output::log(&format!("error: cannot start: {error}\n"));
+            Exit::CouldNotRun.now()
+        }
+    }
+}

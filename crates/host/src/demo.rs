@@ -38,18 +38,30 @@ fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 fn run(args: &Args) -> Result<()> {
-    let settings = args.settings.as_deref().map(read).transpose()?.filter(|text| !text.trim_ascii().is_empty());
+    let settings = args
+        .settings
+        .as_deref()
+        .map(read)
+        .transpose()?
+        .filter(|text| !text.trim_ascii().is_empty());
     let settings = settings.unwrap_or_else(|| b"{}".into());
     serde_json::from_slice::<&RawValue>(&settings).context("the settings are not JSON")?;
     let policy = Policy::load(&args.policy)?;
     let mut out = std::io::stdout();
-    let stored = if args.existing.is_empty() { "no configuration".into() } else { args.existing.join(", ") };
+    let stored =
+        if args.existing.is_empty() { "no configuration".into() } else { args.existing.join(", ") };
     writeln!(out, "The cluster holds: {stored}")?;
     for path in &args.reviews {
         let review = read(path)?;
-        let request = serde_json::from_slice(&review).map_or(&review[..], |review: Review| review.request.get().as_bytes());
+        let request = serde_json::from_slice(&review)
+            .map_or(&review[..], |review: Review| review.request.get().as_bytes());
         let response = policy.validate(request, &settings, cluster_with(&args.existing))?;
-        writeln!(out, "\n{}: {}", path.display(), if response.accepted { "allowed" } else { "denied" })?;
+        writeln!(
+            out,
+            "\n{}: {}",
+            path.display(),
+            if response.accepted { "allowed" } else { "denied" }
+        )?;
         if let Some(message) = response.message {
             writeln!(out, "  {}", message.replace("); [", ")\n  ["))?;
         }

@@ -62,7 +62,8 @@ struct Query<'a> {
 
 /// `name` is that of the one object to get, past the host's cache.
 fn query(name: Option<&str>) -> Result<Vec<u8>, String> {
-    let query = Query { api_version: API_VERSION, kind: KIND, name, disable_cache: name.map(|_| true) };
+    let query =
+        Query { api_version: API_VERSION, kind: KIND, name, disable_cache: name.map(|_| true) };
     serde_json::to_vec(&query).map_err(|error| error.to_string())
 }
 
@@ -70,15 +71,21 @@ struct Host;
 
 impl Cluster for Host {
     fn list(&self) -> Result<Vec<u8>, String> {
-        host_call("kubewarden", "kubernetes", "list_resources_all", &query(None)?).map_err(|error| error.to_string())
+        host_call("kubewarden", "kubernetes", "list_resources_all", &query(None)?)
+            .map_err(|error| error.to_string())
     }
 
     fn exists(&self, name: &str) -> Result<bool, String> {
-        let Err(error) = host_call("kubewarden", "kubernetes", "get_resource", &query(Some(name))?) else {
+        let Err(error) = host_call("kubewarden", "kubernetes", "get_resource", &query(Some(name))?)
+        else {
             return Ok(true);
         };
         // The host tells "not found" from other failures by this text alone.
         let error = error.to_string();
-        if error.contains(&format!("Cannot find {API_VERSION}/{KIND} named '{name}'")) { Ok(false) } else { Err(error) }
+        if error.contains(&format!("Cannot find {API_VERSION}/{KIND} named '{name}'")) {
+            Ok(false)
+        } else {
+            Err(error)
+        }
     }
 }

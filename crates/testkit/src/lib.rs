@@ -1,1 +1,27 @@
-//! x
+//! Real servers for tests and benchmarks. Each listens on loopback only, and stops when dropped.
+//!
+//! A helper panics when it cannot do its job, which fails the test that called it.
+
+pub mod cases;
+mod cluster;
+pub mod docs;
+mod policy_server;
+mod process;
+mod registry;
+mod scripted;
+mod tls;
+mod webhook;
+
+use std::sync::LazyLock;
+
+use bootc_config_host::Policy;
+pub use cluster::{CONFIGS, Cluster, config};
+pub use policy_server::PolicyServer;
+pub use process::{Output, Run, eventually, find_tool, root, shell, tool, yaml_documents};
+pub use registry::Registry;
+pub use scripted::{Request, Scripted, respond};
+pub use webhook::embedded_webhook;
+
+/// The built and annotated policy, compiled once.
+pub static POLICY: LazyLock<Policy> =
+    LazyLock::new(|| Policy::load(&root().join("annotated-policy.wasm")).unwrap());

@@ -48,7 +48,10 @@ fn question_list() -> Value {
     let mut questions = Vec::new();
     for (key, schema) in properties(&settings_schema()) {
         match type_of(schema) {
-            "object" => questions.extend(properties(schema).map(|(inner, schema)| question(&format!("{key}.{inner}"), schema))),
+            "object" => questions.extend(
+                properties(schema)
+                    .map(|(inner, schema)| question(&format!("{key}.{inner}"), schema)),
+            ),
             _ => questions.push(question(key, schema)),
         }
     }

@@ -43,7 +43,10 @@ pub fn run(registry: &Registry, check: bool) -> Result<()> {
 }
 
 pub fn schemas() -> [(&'static str, Value); 2] {
-    [("bootcoperatorconfig.schema.json", resource_schema()), ("policy-settings.schema.json", settings_schema())]
+    [
+        ("bootcoperatorconfig.schema.json", resource_schema()),
+        ("policy-settings.schema.json", settings_schema()),
+    ]
 }
 
 fn yaml(value: &Value) -> Result<String> {
@@ -51,7 +54,8 @@ fn yaml(value: &Value) -> Result<String> {
 }
 
 fn field_schema(field: &Field) -> Value {
-    resource_schema()["properties"]["spec"]["properties"][field.section]["properties"][field.key].take()
+    resource_schema()["properties"]["spec"]["properties"][field.section]["properties"][field.key]
+        .take()
 }
 
 fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {

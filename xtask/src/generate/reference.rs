@@ -9,7 +9,13 @@ pub fn page() -> String {
     let fields = table(FIELDS.iter().map(|field| {
         let schema = field_schema(field);
         let kind = if field.is_period() { "period" } else { type_of(&schema) };
-        format!("`{}` | {kind} | {} | `--{}` | {}", field.name, schema["default"], field.flag, description(&schema))
+        format!(
+            "`{}` | {kind} | {} | `--{}` | {}",
+            field.name,
+            schema["default"],
+            field.flag,
+            description(&schema)
+        )
     }));
     let settings = table(properties(&settings_schema()).map(|(key, schema)| {
         let values = match (type_of(schema), choices(schema)) {
@@ -18,10 +24,13 @@ pub fn page() -> String {
             (_, choices) => format!("`{}`", choices.join("`, `")),
         };
         let default = schema.get("default").filter(|default| !default.is_null());
-        let default = default.map_or("none".into(), |default| format!("`{}`", default.to_string().trim_matches('"')));
+        let default = default.map_or("none".into(), |default| {
+            format!("`{}`", default.to_string().trim_matches('"'))
+        });
         format!("`{key}` | {values} | {default} | {}", description(schema))
     }));
-    let codes = table(Code::ALL.iter().map(|(code, meaning)| format!("`{code}` | {}", meaning.trim())));
+    let codes =
+        table(Code::ALL.iter().map(|(code, meaning)| format!("`{code}` | {}", meaning.trim())));
     format!(
         "<!-- {NOTICE} -->
 # Reference

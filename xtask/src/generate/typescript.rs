@@ -9,7 +9,9 @@ use super::{NOTICE, choices, description, field_schema, properties, type_of};
 pub fn declarations() -> String {
     let spec = type_name(&resource_schema()["properties"]["spec"], false, "");
     let settings = type_name(&settings_schema(), true, "");
-    let resolved = FIELDS.iter().map(|field| format!("  \"{}\": {};\n", field.name, type_name(&field_schema(field), false, "")));
+    let resolved = FIELDS.iter().map(|field| {
+        format!("  \"{}\": {};\n", field.name, type_name(&field_schema(field), false, ""))
+    });
     let resolved: String = resolved.collect();
     let codes: String = Code::ALL.iter().map(|(code, _)| format!("\n  | \"{code}\"")).collect();
     format!(
@@ -40,7 +42,11 @@ fn type_name(schema: &Value, optional: bool, indent: &str) -> String {
             let inner = format!("{indent}  ");
             let mark = if optional { "?" } else { "" };
             let members = properties(schema).map(|(key, member)| {
-                format!("{inner}/** {} */\n{inner}{key}{mark}: {};\n", description(member), type_name(member, optional, &inner))
+                format!(
+                    "{inner}/** {} */\n{inner}{key}{mark}: {};\n",
+                    description(member),
+                    type_name(member, optional, &inner)
+                )
             });
             format!("{{\n{}{indent}}}", members.collect::<String>())
         }

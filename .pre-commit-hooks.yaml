@@ -1,0 +1,8 @@
+- id: bootc-config
+  name: bootc-config check
+  description: Checks BootcOperatorConfig manifests. It needs bootc-config on PATH.
+  entry: bootc-config check
+  language: system
+  files: \.(yaml|yml|json)$
+  # The files must meet in one run to count as one cluster.
+  require_serial: true

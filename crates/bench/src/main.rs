@@ -1,0 +1,42 @@
+//! Prints each speed goal as a ratio from interleaved runs. A missed goal is reported, not failed.
+
+mod native;
+mod policy;
+
+use std::time::{Duration, Instant};
+
+/// The median time of each contender. They take turns in a shifting order, so that drift and
+/// caches favour none.
+fn race(rounds: usize, contenders: usize, mut run: impl FnMut(usize)) -> Vec<Duration> {
+    let mut times = vec![Vec::new(); contenders];
+    let warm_up = rounds.div_ceil(10);
+    for round in 0..warm_up + rounds {
+        for turn in 0..contenders {
+            let (contender, started) = ((round + turn) % contenders, Instant::now());
+            run(contender);
+            times[contender].push(started.elapsed());
+        }
+    }
+    let median = |mut times: Vec<Duration>| *times[warm_up..].select_nth_unstable(rounds / 2).1;
+    times.into_iter().map(median).collect()
+}
+
+fn row(work: &str, result: &str, goal: &str, met: bool) {
+    println!("| {work} | {result} | {goal} | {} |", if met { "met" } else { "MISSED" });
+}
+
+fn ratio(work: &str, ours: Duration, theirs: Duration, goal: f64) {
+    let ratio = ours.div_duration_f64(theirs);
+    row(
+        work,
+        &format!("{ratio:.3} ({ours:.2?} / {theirs:.2?})"),
+        &format!("at most {goal:.2}"),
+        ratio <= goal,
+    );
+}
+
+fn main() {
+    println!("| Work | Result | Goal | |\n|---|---|---|---|");
+    policy::run();
+    native::run();
+}

@@ -1,0 +1,89 @@
+//! `exec`: brings the loader to a program that cannot link it.
+
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::Command;
+
+use bootc_config::internal::{COMPONENTS, FIELDS, Flags, asks_for_help, escape, go_flag};
+use bootc_config::{Code, Diagnostic, Severity, Source};
+use clap::builder::PossibleValuesParser;
+
+use crate::api::{ClusterArgs, Faults};
+use crate::output::{Exit, log};
+use crate::resolve::origin;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Whose settings to pass
+    #[arg(value_parser = PossibleValuesParser::new(COMPONENTS.iter().map(|component| component.key)))]
+    component: String,
+    /// Read this manifest in place of the cluster
+    #[arg(short, long)]
+    file: Option<PathBuf>,
+    /// The program and its arguments, which pass untouched and so win
+    #[arg(last = true, required = true, value_name = "PROGRAM")]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    cluster: ClusterArgs,
+}
+
+/// Returns only if the program was not started.
+pub async fn run(args: Args) -> Exit {
+    let Some((program, rest)) = args.command.split_first() else { return Exit::CouldNotRun };
+    let words: Vec<_> = rest.iter().map(|word| word.to_string_lossy()).collect();
+    let ours = if asks_for_help(&words) { Ok(Vec::new()) } else { load(&args, &words).await };
+    let faults = ours.map_or_else(
+        |faults| faults,
+        |ours| {
+            let error = Command::new(program).args(ours).args(rest).exec();
+            let message =
+                format!("cannot run \"{}\": {error}", escape(&program.to_string_lossy(), 1024));
+            vec![
+                Diagnostic::error(Code::Io, message)
+                    .help("check that it is executable, and on PATH"),
+            ]
+        },
+    );
+    faults.iter().for_each(report);
+    Exit::of(&faults)
+}
+
+/// The flags to put before `words`.
+async fn load(args: &Args, words: &[impl AsRef<str>]) -> Result<Vec<String>, Faults> {
+    let flags = Flags::read(words);
+    if !flags.misread.is_empty() {
+        return Err(flags.misread);
+    }
+    let mut cluster = args.cluster.clone();
+    // The settings must come from the cluster that the program is about to use.
+    if let Some(path) = go_flag(words, "kubeconfig").filter(|path| !path.is_empty()) {
+        cluster.kubeconfig = Some(path.into());
+    }
+    let resolved =
+        cluster.loader(args.file.clone()).load().await.map_err(|error| error.diagnostics())?;
+
+    log(&format!("bootc-config: {}\n", origin(&resolved)));
+    resolved.diagnostics.iter().for_each(report);
+    // The program is the judge of its own arguments.
+    flags.invalid.iter().for_each(|fault| report(&fault.clone().severity(Severity::Warning)));
+    let mut ours = Vec::new();
+    for (field, setting) in
+        FIELDS.iter().zip(&resolved.settings).filter(|(field, _)| field.section == args.component)
+    {
+        let (value, source) = flags
+            .value(field)
+            .map_or((setting.value, setting.source), |value| (value, Source::Flag));
+        log(&format!("bootc-config: {}={value} ({source})\n", field.name));
+        ours.push(format!("--{}={}", field.flag, setting.value));
+    }
+    Ok(ours)
+}
+
+/// One line each, since this goes to a pod's log.
+fn report(diagnostic: &Diagnostic) {
+    log(&format!(
+        "bootc-config: {}: {diagnostic}\n",
+        if diagnostic.is_error() { "error" } else { "warning" }
+    ));
+}

@@ -1,0 +1,128 @@
+//! Exit codes, and the ways in which results and diagnostics are printed.
+
+use std::io::{ErrorKind, Write};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use bootc_config::internal::escape;
+use bootc_config::{Code, Diagnostic};
+use serde::Serialize;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    Fine = 0,
+    Fault = 1,
+    CouldNotRun = 2,
+}
+
+impl Exit {
+    pub fn now(self) -> ! {
+        std::process::exit(self as i32)
+    }
+
+    /// The exit code that `diagnostics` call for.
+    pub fn of(diagnostics: &[Diagnostic]) -> Self {
+        let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
+        let exit = |error: &Diagnostic| match error.code {
+            Code::Io
+            | Code::Forbidden
+            | Code::Unauthenticated
+            | Code::TimedOut
+            | Code::Unreachable
+            | Code::MalformedReply
+            | Code::Unavailable => Exit::CouldNotRun,
+            // With no place in a file, it was the API server's reply that was too large.
+            Code::TooLarge if error.location.is_none() => Exit::CouldNotRun,
+            _ => Exit::Fault,
+        };
+        errors.map(exit).max().unwrap_or(Exit::Fine)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+/// Writes to standard output, dropping colour for a pipe or under `NO_COLOR`. A result that
+/// cannot be delivered ends the program.
+pub fn print(text: &str) {
+    let mut out = anstream::stdout().lock();
+    if let Err(error) = out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        if error.kind() != ErrorKind::BrokenPipe {
+            log(&format!("error: cannot write the result: {error}\n"));
+        }
+        Exit::CouldNotRun.now();
+    }
+}
+
+/// Writes to standard error.
+pub fn log(text: &str) {
+    // There is nowhere left to report this, and a closed log must not keep a workload down.
+    let _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+pub fn json(value: &impl Serialize) -> String {
+    format!("{:#}\n", serde_json::json!(value))
+}
+
+/// Rows with their columns aligned.
+pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let line = |row: &[String; N]| {
+        let cells: String = row
+            .iter()
+            .enumerate()
+            .map(|(column, cell)| format!("{cell:0$}  ", width(column)))
+            .collect();
+        format!("{}\n", cells.trim_end())
+    };
+    rows.iter().map(line).collect()
+}
+
+fn title(diagnostic: &Diagnostic) -> String {
+    match diagnostic.path.as_str() {
+        "" => diagnostic.message.clone(),
+        path => format!("{path}: {}", diagnostic.message),
+    }
+}
+
+/// Each diagnostic with its source underlined, and its fix.
+pub fn underlined(diagnostics: &[Diagnostic]) -> String {
+    let render = |diagnostic: &Diagnostic| {
+        let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
+        let mut group =
+            Group::with_title(level.primary_title(title(diagnostic)).id(diagnostic.code.as_str()));
+        if let Some(at) = &diagnostic.location {
+            group = group
+                .element(Origin::path(escape(&at.file, 1024)).line(at.line).char_column(at.column));
+            let (line, marked) = &at.excerpt;
+            if !line.is_empty() {
+                let mark = AnnotationKind::Primary.span(marked.clone());
+                group = group.element(Snippet::source(line).line_start(at.line).annotation(mark));
+            }
+        }
+        let group = group.elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
+        Renderer::styled().render(&[group]) + "\n\n"
+    };
+    diagnostics.iter().map(render).collect()
+}
+
+/// Each diagnostic as a workflow command, which GitHub shows on the line of a pull request.
+pub fn github(diagnostics: &[Diagnostic]) -> String {
+    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let render = |diagnostic: &Diagnostic| {
+        let level = if diagnostic.is_error() { "error" } else { "warning" };
+        let place = diagnostic.location.as_ref().map(|at| {
+            let file = data(&escape(at.file.trim_start_matches("./"), 1024))
+                .replace(':', "%3A")
+                .replace(',', "%2C");
+            format!("file={file},line={},col={},", at.line, at.column)
+        });
+        let help = diagnostic.help.as_ref().map(|help| format!("\nhelp: {help}"));
+        let message = data(&(title(diagnostic) + &help.unwrap_or_default()));
+        format!("::{level} {}title={}::{message}\n", place.unwrap_or_default(), diagnostic.code)
+    };
+    diagnostics.iter().map(render).collect()
+}

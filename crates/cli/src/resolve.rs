@@ -1,0 +1,64 @@
+//! `resolve`: what the workloads would run with.
+
+use std::path::PathBuf;
+
+use bootc_config::Resolved;
+use bootc_config::internal::escape;
+
+use crate::api::ClusterArgs;
+use crate::output::{self, Exit, Format, log, print};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Read this manifest in place of the cluster
+    #[arg(short, long)]
+    file: Option<PathBuf>,
+    /// How to print the result
+    #[arg(short, long, default_value = "text")]
+    output: Format,
+    /// The workload's own flags, which beat the configuration
+    #[arg(last = true, value_name = "WORKLOAD_FLAGS")]
+    flags: Vec<String>,
+    #[command(flatten)]
+    cluster: ClusterArgs,
+}
+
+pub async fn run(args: Args) -> Exit {
+    let loaded = args
+        .cluster
+        .loader(args.file)
+        .flags(args.flags)
+        .load()
+        .await
+        .map_err(|error| error.diagnostics());
+    match (&loaded, args.output) {
+        (Ok(resolved), Format::Json) => print(&output::json(resolved)),
+        (Err(faults), Format::Json) => print(&output::json(&Resolved::failure(faults))),
+        (Err(faults), Format::Text) => log(&output::underlined(faults)),
+        (Ok(resolved), Format::Text) => {
+            log(&output::underlined(&resolved.diagnostics));
+            let mut rows = vec![["SETTING", "VALUE", "SOURCE"].map(String::from)];
+            rows.extend(
+                resolved
+                    .settings
+                    .iter()
+                    .map(|it| [it.name.into(), it.value.to_string(), it.source.to_string()]),
+            );
+            print(&format!("{}\n\n{}", origin(resolved), output::table(&rows)));
+        }
+    }
+    loaded.map_or_else(|faults| Exit::of(&faults), |_| Exit::Fine)
+}
+
+/// Which configuration was read, in words.
+pub fn origin(resolved: &Resolved) -> String {
+    let Some(config) = &resolved.config else { return "no configuration".into() };
+    let uid = config.uid.iter().map(|uid| format!(", uid {}", escape(uid, 64)));
+    let generation =
+        config.generation.iter().map(|generation| format!(", generation {generation}"));
+    format!(
+        "configuration \"{}\"{}",
+        escape(&config.name, 253),
+        uid.chain(generation).collect::<String>()
+    )
+}

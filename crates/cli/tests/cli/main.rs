@@ -1,0 +1,56 @@
+//! The release binary, which `make test` builds first.
+
+mod agreement;
+mod apply;
+mod apply_races;
+mod check;
+mod doctor;
+mod doctor_workloads;
+mod kubectl;
+mod limits;
+mod start_up;
+
+use std::process::Command;
+
+use bootc_config_testkit::{Cluster, Run, root, tool};
+
+const HEAD: &str =
+    "apiVersion: node.bootc.dev/v1alpha1\nkind: BootcOperatorConfig\nmetadata:\n  name: cluster\n";
+
+fn with_period(value: &str) -> String {
+    format!("{HEAD}spec:\n  daemon:\n    statusPollPeriodSeconds: {value}\n")
+}
+
+/// With arguments that are parted by spaces.
+fn cli(args: &str) -> Command {
+    let mut command = tool("bootc-config");
+    assert!(
+        std::path::Path::new(command.get_program()).starts_with(root()),
+        "run `make build` first"
+    );
+    command.args(args.split_whitespace());
+    command
+}
+
+fn cli_on(cluster: &Cluster, args: &str) -> Command {
+    cluster.aim(cli(args))
+}
+
+#[test]
+fn help_and_completions_need_no_cluster() {
+    for command in ["check", "resolve", "exec", "apply", "doctor", "crd"] {
+        cli(command).arg("--help").ok().says("Usage:");
+        cli("completions bash").ok().says(command);
+    }
+    cli("").run().exits(2).says("Exit codes");
+    cli("resolve --timeout 10").run().exits(2).says("such as 10s");
+}
+
+#[test]
+fn a_missing_cluster_is_exit_2_and_still_json() {
+    for command in ["resolve", "doctor", "apply --replace"] {
+        let output =
+            cli(command).args(["--output", "json", "--kubeconfig", "missing"]).run().exits(2);
+        assert_eq!(output.json()["diagnostics"][0]["code"], "unreachable");
+    }
+}

@@ -1,0 +1,32 @@
+# Just enough of Kubewarden's resource for tests that run without it. Its keys are the ones that we
+# use, so strict validation catches a misspelt one.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: clusteradmissionpolicies.policies.kubewarden.io
+spec:
+  group: policies.kubewarden.io
+  scope: Cluster
+  names: {kind: ClusterAdmissionPolicy, plural: clusteradmissionpolicies}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              required: [module, mutating, rules]
+              properties:
+                module: {type: string}
+                policyServer: {type: string}
+                mode: {type: string, enum: [protect, monitor]}
+                failurePolicy: {type: string, enum: [Fail, Ignore]}
+                mutating: {type: boolean}
+                backgroundAudit: {type: boolean}
+                settings: &any {type: object, x-kubernetes-preserve-unknown-fields: true}
+                rules: {type: array, items: *any}
+                matchConditions: {type: array, items: *any}
+                contextAwareResources: {type: array, items: *any}

@@ -1,0 +1,60 @@
+//! A throwaway certificate authority, and a certificate from it for loopback.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
+
+/// All in PEM.
+pub(crate) struct Tls {
+    pub(crate) ca: String,
+    pub(crate) certificate: String,
+    pub(crate) key: String,
+}
+
+impl Tls {
+    pub(crate) fn new() -> Self {
+        let mut authority = CertificateParams::default();
+        authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        authority.distinguished_name.push(DnType::CommonName, "bootc-config test CA");
+        let authority =
+            CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
+        let key = KeyPair::generate().unwrap();
+        let certificate = CertificateParams::new(["127.0.0.1".into()])
+            .unwrap()
+            .signed_by(&key, &authority)
+            .unwrap();
+        Self { ca: authority.pem(), certificate: certificate.pem(), key: key.serialize_pem() }
+    }
+
+    /// It installs no default provider: the loader's tests need the process to have none.
+    pub(crate) fn server(&self) -> Arc<rustls::ServerConfig> {
+        let certificate = CertificateDer::from_pem_slice(self.certificate.as_bytes()).unwrap();
+        let key = PrivateKeyDer::from_pem_slice(self.key.as_bytes()).unwrap();
+        let builder = rustls::ServerConfig::builder_with_provider(
+            rustls::crypto::aws_lc_rs::default_provider().into(),
+        );
+        let builder = builder.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
+        builder.with_single_cert(vec![certificate], key).unwrap().into()
+    }
+}
+
+/// An HTTP client that trusts only `tls`, and takes any status for an answer.
+pub(crate) fn agent(tls: Option<&Tls>) -> ureq::Agent {
+    let roots: Vec<_> =
+        tls.iter().map(|tls| Certificate::from_pem(tls.ca.as_bytes()).unwrap()).collect();
+    ureq::Agent::config_builder()
+        .tls_config(TlsConfig::builder().root_certs(RootCerts::new_with_certs(&roots)).build())
+        .http_status_as_error(false)
+        .proxy(None)
+        .timeout_global(Some(Duration::from_secs(60)))
+        .build()
+        .into()
+}
+
+pub(crate) fn answers(agent: &ureq::Agent, url: &str) -> bool {
+    agent.get(url).call().is_ok_and(|reply| reply.status() == 200)
+}

@@ -1,0 +1,111 @@
+//! Puts a policy in the API server's path, as Kubewarden's controller would.
+
+use std::sync::Arc;
+use std::thread::Scope;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use bootc_config_host::{Capabilities, not_found};
+use serde_json::{Value, json};
+
+use crate::{
+    CONFIGS, Cluster, POLICY, Run, Scripted, config, eventually, respond, root, yaml_documents,
+};
+
+const WEBHOOK: &str = "clusterwide-bootc-config";
+
+impl Cluster {
+    /// Registers a server with the rules, match condition and failure policy of `deploy/policy.yaml`.
+    pub(crate) fn register_webhook(&self, port: u16) {
+        let spec = shipped_policy();
+        let configuration = json!({
+            "apiVersion": "admissionregistration.k8s.io/v1",
+            "kind": "ValidatingWebhookConfiguration",
+            "metadata": {"name": WEBHOOK},
+            "webhooks": [{
+                "name": format!("{WEBHOOK}.kubewarden.admission"),
+                "clientConfig": {
+                    "url": format!("https://127.0.0.1:{port}/validate/bootc-config"),
+                    "caBundle": BASE64_STANDARD.encode(&self.tls.ca),
+                },
+                "rules": spec["rules"],
+                "matchConditions": spec["matchConditions"],
+                "failurePolicy": spec["failurePolicy"],
+                "sideEffects": "None",
+                "admissionReviewVersions": ["v1"],
+            }],
+        });
+        self.kubectl("apply -f -").feed(configuration.to_string()).exits(0);
+        eventually("the webhook is called", || self.probe().contains("denied the request"));
+    }
+
+    /// Takes the policy out of the API server's path.
+    pub fn remove_webhook(&self) {
+        self.kubectl("delete validatingwebhookconfiguration").arg(WEBHOOK).ok();
+        eventually("the webhook is no longer called", || !self.probe().contains("webhook"));
+    }
+
+    fn probe(&self) -> String {
+        let mut probe = config("probe", json!({}));
+        probe["metadata"]["annotations"] = json!({"bootc-config/probe": ""});
+        self.request("admin", "POST", &format!("{CONFIGS}?dryRun=All"), &probe.to_string()).1
+    }
+
+    /// Applies a minimal ClusterAdmissionPolicy CRD.
+    pub fn add_kubewarden_crd(&self) {
+        self.kubectl("apply -f crates/testkit/clusteradmissionpolicy-crd.yaml").ok();
+        eventually("policies are served", || {
+            self.kubectl("get clusteradmissionpolicies").run().code == 0
+        });
+    }
+
+    /// Applies `deploy/policy.yaml`, with the CRD that it needs.
+    pub fn deploy_policy(&self) {
+        self.add_kubewarden_crd();
+        self.kubectl("apply -f deploy/policy.yaml").ok();
+        eventually("the policy server may watch", || {
+            self.verbs("policy-server").contains(&"watch")
+        });
+    }
+}
+
+/// The `spec` of the ClusterAdmissionPolicy in `deploy/policy.yaml`.
+pub(crate) fn shipped_policy() -> Value {
+    let documents =
+        yaml_documents(&std::fs::read_to_string(root().join("deploy/policy.yaml")).unwrap());
+    documents.into_iter().find(|object| object["kind"] == "ClusterAdmissionPolicy").unwrap()["spec"]
+        .take()
+}
+
+/// Serves the built policy from the embedded host, for tests that must run without Kubewarden.
+pub fn embedded_webhook<'s>(
+    scope: &'s Scope<'s, '_>,
+    cluster: &Arc<Cluster>,
+    settings: Value,
+) -> Scripted {
+    let (policy, asked) = (&*POLICY, cluster.clone());
+    let capabilities: Capabilities = Arc::new(move |_, request| {
+        let path =
+            request["name"].as_str().map_or(CONFIGS.into(), |name| format!("{CONFIGS}/{name}"));
+        match asked.request("policy-server", "GET", &path, "") {
+            (200, body) => Ok(body.into()),
+            (404, _) => Err(not_found(request)),
+            (_, body) => Err(body),
+        }
+    });
+    let server = Scripted::listen(scope, Some(cluster.tls.server()), move |request, out| {
+        let request = &serde_json::from_str::<Value>(&request.body)?["request"];
+        let verdict = policy
+            .validate(
+                request.to_string().as_bytes(),
+                settings.to_string().as_bytes(),
+                capabilities.clone(),
+            )
+            .unwrap();
+        let status = json!({"message": verdict.message, "code": verdict.code});
+        let response = json!({"uid": request["uid"], "allowed": verdict.accepted, "status": status, "warnings": verdict.warnings});
+        respond(out, 200, &json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}).to_string())
+    });
+    cluster.register_webhook(server.port());
+    server
+}

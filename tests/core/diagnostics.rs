@@ -1,0 +1,131 @@
+use bootc_config::{Code, Severity};
+
+use crate::{HEAD, check, only, period, place, with_period};
+
+#[test]
+fn a_bad_period_gets_the_value_to_write() {
+    let any = "write a whole number of seconds from 1 to 2147483647";
+    for (value, code, help) in [
+        ("5m", Code::WrongType, "write 300"),
+        ("1h30m", Code::WrongType, "write 5400"),
+        ("14d", Code::WrongType, "write 1209600"),
+        ("\"300\"", Code::WrongType, "remove the quotes"),
+        ("\"1.2096e+06\"", Code::WrongType, "write 1209600, without quotes"),
+        ("299.9999999", Code::WrongType, "write 300"),
+        ("1500ms", Code::WrongType, any),
+        ("\"0\"", Code::WrongType, any),
+        ("0", Code::OutOfRange, any),
+        ("2147483648", Code::OutOfRange, any),
+    ] {
+        let fault = only(check(with_period(value)));
+        assert_eq!((fault.code, fault.help.as_deref()), (code, Some(help)), "{value}");
+        assert_eq!((&*fault.path, place(&fault)), ("spec.daemon.statusPollPeriodSeconds", (7, 30)));
+    }
+}
+
+#[test]
+fn helms_exponent_is_a_whole_number() {
+    assert_eq!(period(&check(with_period("1.2096e+06"))), 1_209_600);
+}
+
+#[test]
+fn a_leading_zero_is_octal_and_warns_only_if_that_changes_the_value() {
+    let report = check(with_period("0300"));
+    assert_eq!(period(&report), 192);
+    let warning = only(report);
+    assert_eq!((warning.severity, warning.code), (Severity::Warning, Code::Octal));
+    assert_eq!(warning.help.as_deref(), Some("write 300, or 192 if that is meant"));
+    for plain in ["007", "089", "0o300"] {
+        assert_eq!(check(with_period(plain)).diagnostics, [], "{plain}");
+    }
+}
+
+#[test]
+fn a_wrong_key_gets_its_right_name_and_place() {
+    for (spec, help) in [
+        ("{controller: {tagResolutionPeriodSecond: 10}}", "write tagResolutionPeriodSeconds"),
+        ("{controller: {AllowInsecureRegistry: true}}", "write allowInsecureRegistry"),
+        ("{controller: {allow_insecure_registry: true}}", "write allowInsecureRegistry"),
+        ("{daemon: {bootc-poll-interval: 5}}", "write statusPollPeriodSeconds"),
+        ("{deamon: {}}", "write daemon"),
+        (
+            "{daemon: {tagResolutionPeriodSeconds: 1}}",
+            "move it to spec.controller.tagResolutionPeriodSeconds",
+        ),
+        ("{daemon.statusPollPeriodSeconds: 1}", "move it to spec.daemon.statusPollPeriodSeconds"),
+        ("{}\ndaemon: {}", "move it to spec.daemon"),
+        ("{foo: 1}", "remove it, or use one of controller, daemon"),
+    ] {
+        let fault = only(check(format!("{HEAD}spec: {spec}\n")));
+        assert_eq!((fault.code, fault.help.as_deref()), (Code::UnknownField, Some(help)), "{spec}");
+    }
+}
+
+#[test]
+fn every_fault_is_reported_in_the_order_of_the_file() {
+    let text = format!(
+        "{HEAD}  lables: {{}}\nspec:\n  daemon: {{statusPollPeriodSeconds: 0}}\n  controller: 1\n---\nkind: Pod\n"
+    );
+    let found: Vec<_> =
+        check(text).diagnostics.iter().map(|fault| (place(fault).0, fault.code)).collect();
+    assert_eq!(
+        found,
+        [
+            (5, Code::UnknownField),
+            (7, Code::OutOfRange),
+            (8, Code::WrongType),
+            (10, Code::Required)
+        ]
+    );
+}
+
+#[test]
+fn quoted_text_is_escaped_and_cut_short() {
+    let hostile = format!(r#""\e[2J\n::error::\u202e{}""#, "x".repeat(900));
+    let report = check(format!("{}    {hostile}: 1\n", with_period(&hostile)));
+    assert_eq!(report.diagnostics.len(), 2);
+    for line in report.diagnostics.iter().map(ToString::to_string) {
+        assert!(
+            line.contains(r"\u{1b}[2J\n::error::\u{202e}xxx")
+                && line.is_ascii()
+                && line.len() < 300,
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn causes_that_are_hard_to_see_are_named() {
+    let good = with_period("60");
+    for (text, cause) in [
+        (good.replace("  ", "\u{a0}\u{a0}"), "non-breaking space"),
+        (good.replace(": 60", ":\u{a0}60"), "non-breaking space"),
+        (good.replace("Config", "Config\u{a0}"), "non-breaking space"),
+        (good.replace("cluster", "\u{201c}cluster\u{201d}"), "smart quote"),
+        (good.replace("BootcOperatorConfig", "\u{2018}BootcOperatorConfig\u{2019}"), "smart quote"),
+        (good.replace("daemon", "dae\u{200b}mon"), "invisible character"),
+        (good.replace("  ", "\t"), "tab"),
+        (good.replace("  daemon", "\t\n  daemon"), "tab"),
+        (with_period("{{ .Values.period }}"), "unrendered template"),
+        (with_period("\"{{ .Values.period }}\""), "unrendered template"),
+        (with_period("${PERIOD}"), "unrendered template"),
+        (format!("{{{{- if .Values.on }}}}\n{good}{{{{- end }}}}\n"), "unrendered template"),
+        (
+            good.replace("spec:\n", "spec:\n  {{- toYaml .Values.spec | nindent 2 }}\n"),
+            "unrendered template",
+        ),
+        (good.chars().flat_map(|c| [c, '\0']).collect(), "UTF-16"),
+    ] {
+        let report = check(&text);
+        assert!(
+            !report.valid && report.diagnostics.iter().any(|fault| fault.message.contains(cause)),
+            "{text}\n{report:#?}"
+        );
+    }
+}
+
+#[test]
+fn a_look_alike_in_a_comment_is_not_blamed() {
+    let fault = only(check(with_period("5m # \u{201c}five\u{201d} {{ minutes }}")));
+    assert_eq!(fault.help.as_deref(), Some("write 300"));
+}

@@ -1,0 +1,41 @@
+//! The core's rules, run natively.
+
+mod diagnostics;
+mod go;
+mod limits;
+mod properties;
+mod reading;
+mod settings;
+mod tables;
+
+use bootc_config::{Diagnostic, PolicySettings, Report};
+
+const HEAD: &str =
+    "apiVersion: node.bootc.dev/v1alpha1\nkind: BootcOperatorConfig\nmetadata:\n  name: cluster\n";
+
+fn check(text: impl AsRef<[u8]>) -> Report {
+    let mut checker = bootc_config::Checker::new(PolicySettings::default());
+    checker.add("a.yaml", text.as_ref());
+    checker.finish()
+}
+
+/// A manifest whose seventh line sets the daemon's period.
+fn with_period(value: &str) -> String {
+    format!("{HEAD}spec:\n  daemon:\n    statusPollPeriodSeconds: {value}\n")
+}
+
+#[track_caller]
+fn only(report: Report) -> Diagnostic {
+    assert_eq!(report.diagnostics.len(), 1, "{:#?}", report.diagnostics);
+    report.diagnostics.into_iter().next().unwrap()
+}
+
+#[track_caller]
+fn period(report: &Report) -> u32 {
+    assert!(report.valid, "{:#?}", report.diagnostics);
+    report.configs[0].spec.daemon.status_poll_period_seconds.seconds()
+}
+
+fn place(diagnostic: &Diagnostic) -> (usize, usize) {
+    diagnostic.location.as_ref().map(|at| (at.line, at.column)).unwrap()
+}

@@ -1,0 +1,126 @@
+use bootc_config::Code;
+
+use crate::{HEAD, check, only, period, place, with_period};
+
+#[test]
+fn ordinary_ways_to_save_a_file_give_one_result_and_one_place() {
+    let ways: [fn(&str) -> Vec<u8>; 9] = [
+        |text| text.into(),
+        |text| text.replace('\n', "\r\n").into(),
+        |text| text.replace('\n', "\r").into(),
+        |text| text.trim_end().into(),
+        |text| format!("\u{feff}{text}").into(),
+        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        |text| text.replace('\n', "  # caf\u{e9}\t\n").into(),
+        |text| text.replace("cluster", "'cluster'").replace("daemon", "\"daemon\"").into(),
+    ];
+    for save in ways {
+        assert_eq!(period(&check(save(&with_period("60")))), 60);
+        assert_eq!(place(&only(check(save(&with_period("0"))))), (7, 30));
+    }
+}
+
+#[test]
+fn json_values_have_their_places_in_characters() {
+    let text = "{\"kind\": \"Pod\", \"apiVersion\": \"v1\", \"a\": [1, {}, [\"]\"]]}\n\
+                {\"apiVersion\": \"node.bootc.dev/v1alpha1\", \"kind\": \"BootcOperatorConfig\",\n\
+                \"metadata\": {\"name\": \"a\", \"annotations\": {\"a\": \"\u{e9}\\\"\"}}, \"spec\": [ ]}";
+    assert_eq!(place(&only(check(text))), (3, 65));
+    assert_eq!(place(&only(check(text.replace("[ ]", "[,]")))), (3, 66));
+}
+
+#[test]
+fn what_kubectl_would_drop_is_an_error() {
+    let ours = with_period("60");
+    for (text, code) in [
+        (format!("{ours}    <<: {{statusPollPeriodSeconds: 90}}\n"), Code::DuplicateKey),
+        (
+            format!(
+                "{HEAD}spec: {{daemon: {{<<: {{statusPollPeriodSeconds: 1, statusPollPeriodSeconds: 2}}}}}}"
+            ),
+            Code::DuplicateKey,
+        ),
+        (format!("{ours}apiVersion: v1\nkind: ConfigMap\n"), Code::DuplicateKey),
+        (format!("{ours}items: []\n"), Code::UnknownField),
+        (format!("{ours}---\n{ours}").replace('\n', "\r"), Code::Syntax),
+        (format!("{ours}# a comment\u{2028}spec: {{}}\n"), Code::Syntax),
+    ] {
+        let report = check(&text);
+        assert!(
+            !report.valid && report.diagnostics.iter().any(|fault| fault.code == code),
+            "{text}\n{report:#?}"
+        );
+    }
+}
+
+#[test]
+fn yaml_that_only_kubectl_refuses_is_refused() {
+    for annotations in [
+        r#"{a: "\/"}"#,
+        r#"{a: "\ud83d\ude00"}"#,
+        "{a: b?c}",
+        "{a: :b}",
+        "{a: &x.y b}",
+        "{a: b\u{7f}}",
+        "{a: b\n\t}",
+        "{~: b}",
+    ] {
+        assert_eq!(
+            only(check(format!("{HEAD}  annotations: {annotations}\nspec: {{}}\n"))).code,
+            Code::Syntax,
+            "{annotations}"
+        );
+    }
+}
+
+#[test]
+fn tabs_that_kubectl_takes_are_taken() {
+    for annotations in
+        ["{a:\tb}", "\n    a: |\n      b\n      \tc", "\n    a: b\n      \t", "\n    a: \"b\n\tc\""]
+    {
+        assert_eq!(
+            check(format!("{HEAD}  annotations: {annotations}\nspec: {{}}\n")).diagnostics,
+            [],
+            "{annotations}"
+        );
+    }
+}
+
+#[test]
+fn a_near_miss_of_our_kind_is_an_error_and_its_neighbours_are_skipped() {
+    for kind in ["bootcoperatorconfig", "BootcOperatorConfigs", "BootcOperatorCofnig"] {
+        let fault = only(check(with_period("60").replace("BootcOperatorConfig", kind)));
+        assert_eq!(fault.help.as_deref(), Some("write kind: BootcOperatorConfig"));
+    }
+    let report = check(with_period("0").replace("BootcOperatorConfig", "BootcNodePool"));
+    assert!(report.valid && report.configs.is_empty());
+}
+
+#[test]
+fn a_configuration_is_found_in_nested_lists() {
+    let ours =
+        "{apiVersion: node.bootc.dev/v1alpha1, kind: BootcOperatorConfig, metadata: {name: a}}";
+    let list = |items: &str| {
+        format!("{{apiVersion: v1, kind: List, items: [{{apiVersion: v1, kind: Pod}}, {items}]}}")
+    };
+    assert_eq!(only(check(format!("---\n{}", list(&list(ours))))).path, "spec");
+}
+
+#[test]
+fn metadata_is_judged_as_the_api_server_judges_it() {
+    for (line, path) in [
+        ("creationTimestamp: 2026-02-30T00:00:00Z", "metadata.creationTimestamp"),
+        ("creationTimestamp: 2026-01-01", "metadata.creationTimestamp"),
+        ("finalizers: [a b]", "metadata.finalizers[0]"),
+        ("finalizers: [orphan, foregroundDeletion]", "metadata.finalizers"),
+        (
+            "ownerReferences: [{apiVersion: v1, kind: Node, name: a}]",
+            "metadata.ownerReferences[0].uid",
+        ),
+        ("managedFields: [{manger: a}]", "metadata.managedFields[0].manger"),
+        (&format!("annotations: {{a: {}}}", "b".repeat(256 << 10)), "metadata.annotations"),
+    ] {
+        assert_eq!(only(check(format!("{HEAD}  {line}\nspec: {{}}\n"))).path, path);
+    }
+}

@@ -1,0 +1,123 @@
+//! kubectl, the API server, and a policy-server that pulls from a registry.
+
+use std::sync::Barrier;
+
+use bootc_config_testkit::{
+    CONFIGS, Cluster, Output, PolicyServer, Registry, Run, config, eventually, shell,
+};
+use serde_json::{Value, json};
+
+fn enforce(cluster: &Cluster, settings: Value) -> PolicyServer {
+    let registry = Registry::start();
+    cluster.deploy_policy();
+    PolicyServer::enforcing(cluster, &registry, &crate::push(&registry), settings)
+}
+
+fn kubectl(cluster: &Cluster, verb: &str, name: &str, period: Value) -> Output {
+    let object = config(name, json!({"daemon": {"statusPollPeriodSeconds": period}}));
+    cluster.kubectl(&format!("{verb} -f -")).feed(object.to_string())
+}
+
+/// Waits for the policy server's cache to hold `name`.
+fn await_rival(cluster: &Cluster, name: &str) {
+    eventually("the cache has it", || {
+        kubectl(cluster, "create --dry-run=server", "trial", json!(1))
+            .stderr
+            .contains(&format!("\"{name}\" already exists"))
+    });
+}
+
+#[test]
+#[ignore = "needs policy-server; run `make e2e-tests`"]
+fn the_policy_guards_a_configuration_through_its_life() {
+    let cluster = Cluster::upstream();
+    // Stored before the policy came, and on its way out.
+    cluster.create("stuck", json!({"daemon": {"statusPollPeriodSeconds": 2147483648_u32}}));
+    cluster.patch("stuck", json!({"metadata": {"finalizers": ["example.com/hold"]}}));
+    cluster.clear();
+    let server = enforce(&cluster, json!({}));
+    kubectl(&cluster, "create", "old", json!(60)).exits(1).says("\"stuck\" already exists");
+    cluster.patch("stuck", json!({"metadata": {"finalizers": null}}));
+
+    kubectl(&cluster, "create", "old", json!(2147483648_u32))
+        .exits(1)
+        .says("[out-of-range] spec.daemon.statusPollPeriodSeconds: 2147483648 is too long");
+    kubectl(&cluster, "create", "old", json!(1000000000.5))
+        .exits(1)
+        .says("expected a whole number of seconds, found 1000000000.5");
+    kubectl(&cluster, "apply", "old", json!(300)).exits(0);
+    kubectl(&cluster, "apply", "old", json!(60))
+        .exits(0)
+        .says("Warning: [restart-required] restart the daemon");
+    await_rival(&cluster, "old");
+    kubectl(&cluster, "create", "new", json!(60))
+        .exits(1)
+        .says("edit \"old\" instead, or delete it first");
+    kubectl(&cluster, "create", "old", json!(60)).exits(1).says("(AlreadyExists)");
+
+    cluster.clear();
+    kubectl(&cluster, "create", "new", json!(60)).exits(0);
+    let backup = cluster.kubectl("get bootcoperatorconfigs -o yaml").ok().stdout;
+    cluster.clear();
+    cluster
+        .tool("bootc-config", "apply -f -")
+        .feed(backup)
+        .exits(0)
+        .says("\"new\" created")
+        .says("[restart-required]");
+
+    drop(server);
+    cluster.kubectl("label bootcoperatorconfig new a=b").ok();
+    kubectl(&cluster, "apply", "new", json!(61)).exits(1).says("failed calling webhook");
+    cluster.kubectl("delete bootcoperatorconfig new").ok();
+}
+
+#[test]
+#[ignore = "needs policy-server; run `make e2e-tests`"]
+fn no_round_of_simultaneous_creates_stores_two_under_required_name() {
+    let cluster = Cluster::installed();
+    let _server = enforce(&cluster, json!({"requiredName": "c0"}));
+    for _ in 0..30 {
+        let start = Barrier::new(20);
+        std::thread::scope(|scope| {
+            for index in 0..20 {
+                let (cluster, start, body) =
+                    (&cluster, &start, config(&format!("c{}", index % 10), json!({})).to_string());
+                scope.spawn(move || {
+                    start.wait();
+                    cluster.request("admin", "POST", CONFIGS, &body)
+                });
+            }
+        });
+        assert_eq!(
+            cluster.configs().iter().map(|object| &object["metadata"]["name"]).collect::<Vec<_>>(),
+            ["c0"]
+        );
+        cluster.clear();
+    }
+}
+
+#[test]
+#[ignore = "needs policy-server; run `make e2e-tests`"]
+fn doctor_passes_and_fails_when_watch_is_withdrawn_or_the_policy_is_off() {
+    let cluster = Cluster::installed();
+    let _server = enforce(&cluster, json!({}));
+    let doctor = || cluster.tool("bootc-config", "doctor").run();
+    doctor().exits(0).says("the policy denied the probe, with code probe");
+    cluster.create("mine", json!({}));
+    doctor().exits(0).says("with code probe");
+
+    cluster
+        .kubectl("patch clusterrole bootc-config-policy-server --type json -p")
+        .arg(r#"[{"op": "remove", "path": "/rules/0/verbs/2"}]"#)
+        .ok();
+    eventually("watch is withdrawn", || cluster.verbs("policy-server") == ["get", "list"]);
+    let report = doctor().exits(1).says("may not watch").stdout;
+    cluster
+        .aim(shell(report.lines().find_map(|line| line.trim().strip_prefix("fix: ")).unwrap()))
+        .ok();
+    eventually("doctor passes again", || doctor().code == 0);
+
+    cluster.remove_webhook();
+    doctor().exits(1).says("the policy is not in force");
+}

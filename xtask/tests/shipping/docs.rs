@@ -1,0 +1,42 @@
+use bootc_config_testkit::{Cluster, Run, docs, root, shell};
+use serde_json::json;
+
+#[test]
+fn each_offline_command_prints_what_the_docs_show() {
+    assert!(docs::run_transcripts(|command| !command.contains("kwctl")) >= 5);
+}
+
+#[test]
+fn every_link_between_pages_leads_somewhere() {
+    for (page, text) in docs::pages() {
+        let links = text.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap());
+        for link in links.filter(|link| !link.contains("://")) {
+            assert!(page.parent().unwrap().join(link).exists(), "{}: {link}", page.display());
+        }
+    }
+}
+
+#[test]
+fn the_development_sequence_is_safe_to_repeat_and_under_another_name() {
+    let text = std::fs::read_to_string(root().join("docs/operating.md")).unwrap();
+    let script = docs::blocks(text.split_once("## A development cluster").unwrap().1, "sh")[0]
+        .replace("my-overlay", "tests/operator");
+    let cluster = Cluster::bare();
+    let state = || {
+        cluster.aim(shell(&script)).ok();
+        let of = |it: &serde_json::Value| {
+            json!([
+                it["metadata"]["name"],
+                it["spec"]["controller"]["allowInsecureRegistry"],
+                it["spec"]["daemon"]["statusPollPeriodSeconds"]
+            ])
+        };
+        cluster.configs().iter().map(of).collect::<Vec<_>>()
+    };
+    assert_eq!(state(), [json!(["cluster", true, 300])]);
+    assert_eq!(state(), [json!(["cluster", true, 300])]);
+    cluster.clear();
+    cluster.create("other", json!({"daemon": {"statusPollPeriodSeconds": 45}}));
+    assert_eq!(state(), [json!(["other", true, 45])]);
+    cluster.kubectl("get -n bootc-operator daemonset/bootc-operator-daemon").ok();
+}
