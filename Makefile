@@ -11,7 +11,7 @@ export CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS := --remap-path-prefix=$(or
 
 NEED := @scripts/need
 WASM := --target wasm32-unknown-unknown
-WASM_OPT := wasm-opt -Os --enable-bulk-memory --enable-nontrapping-float-to-int --enable-sign-ext
+WASM_OPT := wasm-opt -Os --strip-debug --strip-producers --enable-bulk-memory --enable-nontrapping-float-to-int --enable-sign-ext
 COMPILED := target/wasm32-unknown-unknown/wasm/bootc_config_policy.wasm
 AT_REGISTRY := $(if $(REGISTRY),--registry '$(REGISTRY)')
 NODE_MODULES := crates/js/node_modules/.package-lock.json

@@ -122,7 +122,7 @@ impl<'a> Dialect<'a> {
                     "put the text in quotes",
                 );
             }
-            let after = self.text.get(token.end..).and_then(|after| after.strip_prefix(':'));
+            let after = self.after(&token).strip_prefix(':');
             if context.flow
                 && after.is_some_and(|after| after.starts_with([',', '[', ']', '{', '}']))
             {
@@ -140,13 +140,59 @@ impl<'a> Dialect<'a> {
         Ok(())
     }
 
-    pub(super) fn anchor(&self, name: &str, token: Range<usize>) -> Result<(), Diagnostic> {
-        if name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
+    /// Checks a `|` or `>` scalar, before `scalar` passes over it. Unless its header gives the
+    /// indent, kubectl takes a tab that starts the first line for indentation.
+    pub(super) fn block(&self, value: &str, token: Range<usize>) -> Result<(), Diagnostic> {
+        if !value.trim_start_matches('\n').starts_with('\t') {
             return Ok(());
         }
-        Err(syntax("kubectl does not allow this anchor name", token.start, token.end)
-            .help("use letters, digits, '-' and '_'"))
+        let source = self.text.get(self.checked..token.end).unwrap_or_default();
+        let header = source.find(['|', '>']).unwrap_or(0);
+        let mut indicators = source[header..].chars().take_while(|c| !c.is_whitespace());
+        match indicators.any(|c| c.is_ascii_digit()) {
+            true => Ok(()),
+            false => Err(tab(self.checked + header + source[header..].find('\t').unwrap_or(0))),
+        }
     }
+
+    pub(super) fn anchor(&self, name: &str, token: Range<usize>) -> Result<(), Diagnostic> {
+        let is_word =
+            name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+        if is_word && !self.after(&token).starts_with(['[', '{']) {
+            return Ok(());
+        }
+        let fault = syntax("kubectl does not allow this anchor", token.start, token.end);
+        Err(fault.help("use letters, digits, '-' and '_', and put a space after it"))
+    }
+
+    pub(super) fn tag(&self, token: Range<usize>) -> Result<(), Diagnostic> {
+        let has_hash = self.text.get(token.clone()).is_some_and(|tag| tag.contains('#'));
+        if has_hash || self.after(&token).starts_with(|c: char| !c.is_ascii_whitespace()) {
+            let fault = syntax("kubectl does not allow this tag", token.start, token.end);
+            return Err(fault.help("remove it, or put the text in quotes"));
+        }
+        Ok(())
+    }
+
+    fn after(&self, token: &Range<usize>) -> &str {
+        self.text.get(token.end..).unwrap_or_default()
+    }
+}
+
+/// Refuses `...` with no document before it in the chunk.
+pub(super) fn opening(chunk: &str, offset: usize) -> Result<(), Diagnostic> {
+    let mut at = offset;
+    for line in chunk.split_inclusive(['\n', '\r']) {
+        if line.split([' ', '\t', '\r', '\n']).next() == Some("...") {
+            return Err(syntax("this ends a document that has not begun", at, at + 3)
+                .help("remove the line"));
+        }
+        if !matches!(line.trim_start().chars().next(), None | Some('#')) {
+            break;
+        }
+        at += line.len();
+    }
+    Ok(())
 }
 
 fn tab(at: usize) -> Diagnostic {

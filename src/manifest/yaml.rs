@@ -35,6 +35,7 @@ pub(super) fn read<'a>(
 ) -> Result<Option<Node<'a>>, Diagnostic> {
     let source = &text[chunk.clone()];
     dialect::characters(source, chunk.start)?;
+    dialect::opening(source, chunk.start)?;
     let options = granit_parser::options! {
         bom_inside_document_as_content: true,
         block_scalar_indent_at_least_one: true,
@@ -126,8 +127,14 @@ impl<'a> Builder<'_, 'a> {
                     ));
                 }
             };
-            let bytes = span.byte_range().unwrap_or_default();
-            let range = self.chunk.start + bytes.start..self.chunk.start + bytes.end;
+            let in_file = |span: granit_parser::Span| {
+                let bytes = span.byte_range().unwrap_or_default();
+                self.chunk.start + bytes.start..self.chunk.start + bytes.end
+            };
+            if let Some(tag) = span.tag_span() {
+                self.dialect.tag(in_file(tag))?;
+            }
+            let range = in_file(span);
             match event {
                 Event::Anchor { name, .. } => self.dialect.anchor(&name, range)?,
                 event => return Ok((event, range, span.start.col())),
@@ -168,6 +175,9 @@ impl<'a> Builder<'_, 'a> {
                 self.alias(anchor_id, span)?
             }
             Event::Scalar { value, style, tag, .. } => {
+                if style.is_literal() || style.is_folded() {
+                    self.dialect.block(&value, range.clone())?;
+                }
                 self.dialect.scalar(range.clone(), style, context)?;
                 // An alias copies text that had to be unescaped, so long text counts for more.
                 self.expanded += if let Cow::Owned(text) = &value { text.len() / 32 } else { 0 };
@@ -234,7 +244,8 @@ impl<'a> Builder<'_, 'a> {
         self.budget.0 = self.budget.0.and_then(|left| left.checked_sub(values));
         // kubectl's own bound: of more than 1,000 values, at most 99 in 100 come from aliases.
         let total = self.expanded + values;
-        if self.budget.is_spent() || total > 1000 && total - self.aliased < total / 100 {
+        let lopsided = total > 1000 && total - self.aliased < total / 100;
+        if lopsided || self.budget.is_spent() || self.held + values > MAX_VALUES {
             let fault = Diagnostic::error(Code::TooLarge, "the aliases expand to too many values");
             return Err(fault.help("write the values out").at(span));
         }

@@ -43,6 +43,7 @@ fn what_kubectl_would_drop_is_an_error() {
         ),
         (format!("{ours}apiVersion: v1\nkind: ConfigMap\n"), Code::DuplicateKey),
         (format!("{ours}items: []\n"), Code::UnknownField),
+        (format!("...\n{ours}"), Code::Syntax),
         (format!("{ours}---\n{ours}").replace('\n', "\r"), Code::Syntax),
         (format!("{ours}# a comment\u{2028}spec: {{}}\n"), Code::Syntax),
     ] {
@@ -65,6 +66,10 @@ fn yaml_that_only_kubectl_refuses_is_refused() {
         "{a: b\u{7f}}",
         "{a: b\n\t}",
         "{~: b}",
+        "&a{a: b}",
+        "{a: !b}",
+        "{a: !!#str b}",
+        "\n    a: |\n      \tb",
     ] {
         assert_eq!(
             only(check(format!("{HEAD}  annotations: {annotations}\nspec: {{}}\n"))).code,
@@ -76,9 +81,13 @@ fn yaml_that_only_kubectl_refuses_is_refused() {
 
 #[test]
 fn tabs_that_kubectl_takes_are_taken() {
-    for annotations in
-        ["{a:\tb}", "\n    a: |\n      b\n      \tc", "\n    a: b\n      \t", "\n    a: \"b\n\tc\""]
-    {
+    for annotations in [
+        "{a:\tb}",
+        "\n    a: |2\n      \tb",
+        "\n    a: |\n      b\n      \tc",
+        "\n    a: b\n      \t",
+        "\n    a: \"b\n\tc\"",
+    ] {
         assert_eq!(
             check(format!("{HEAD}  annotations: {annotations}\nspec: {{}}\n")).diagnostics,
             [],

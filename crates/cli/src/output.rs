@@ -63,7 +63,7 @@ pub fn log(text: &str) {
 }
 
 pub fn json(value: &impl Serialize) -> String {
-    format!("{:#}\n", serde_json::json!(value))
+    serde_json::to_string_pretty(value).expect("our types have only string keys") + "\n"
 }
 
 /// Rows with their columns aligned.

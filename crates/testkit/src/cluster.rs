@@ -270,7 +270,7 @@ fn start_api_server(folder: &Path, etcd: u16, agent: &ureq::Agent) -> Server {
             "--token-auth-file=tokens.csv",
             "--authorization-mode=RBAC",
             "--service-account-issuer=test",
-            "--service-account-key-file=tls.key",
+            "--service-account-key-file=tls.crt",
             "--service-account-signing-key-file=tls.key",
             "--service-cluster-ip-range=10.0.0.0/24",
             "--allow-privileged",

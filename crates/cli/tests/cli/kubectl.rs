@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use bootc_config::{PolicySettings, check};
 use bootc_config_testkit::{Cluster, Run};
 use fastrand::Rng;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{HEAD, with_period};
 
@@ -43,20 +43,14 @@ fn check_accepts_nothing_that_the_cluster_refuses_and_reads_the_same_values() {
         std::fs::write(folder.path().join(format!("{index}.yaml")), &text).unwrap();
         manifests.push(text);
     }
-    let applied = cluster
-        .kubectl("apply --dry-run=server -f")
-        .arg(folder.path())
-        .arg("-o=jsonpath={.metadata.name} {.spec}{\"\\n\"}")
-        .run();
-    let lines = applied.stdout.lines().filter_map(|line| line.split_once(' '));
-    let theirs: HashMap<_, Value> =
-        lines.map(|(name, spec)| (name, serde_json::from_str(spec).unwrap())).collect();
-    assert!(
-        (150..450).contains(&theirs.len()),
-        "kubectl accepted {}: {}",
-        theirs.len(),
-        applied.stdout
-    );
+    // No policy runs here, so the server stores every configuration that it accepts.
+    cluster.kubectl("apply -f").arg(folder.path()).run().exits(1);
+    let stored = cluster.configs();
+    let theirs: HashMap<_, _> = stored
+        .iter()
+        .map(|it| (it["metadata"]["name"].as_str().unwrap(), it["spec"].clone()))
+        .collect();
+    assert!((150..450).contains(&theirs.len()), "kubectl accepted {}", theirs.len());
 
     for (index, text) in manifests.iter().enumerate() {
         let report = check(text, &PolicySettings::default());

@@ -1,0 +1,11 @@
+- type: Exchange
+  request: |
+    !KubernetesListResourceAll
+    api_version: node.bootc.dev/v1alpha1
+    kind: BootcOperatorConfig
+    label_selector: null
+    field_selector: null
+    field_masks: null
+  response:
+    type: Error
+    message: 'error finding resource node.bootc.dev/v1alpha1 / BootcOperatorConfig: ServiceError: client error (Connect)'
