@@ -100,7 +100,7 @@ bench: build ## Measure speed and size beside the peers
 	$(WASM_OPT) target/wasm32-unknown-unknown/wasm/examples/nothing.wasm -o target/nothing.wasm
 	cargo xtask annotate target/nothing.wasm target/annotated-nothing.wasm
 	opa build --target wasm --entrypoint schema/main --output target/rego.tar.gz crates/bench/schema.rego
-	tar -xzOf target/rego.tar.gz /policy.wasm >target/rego.wasm
+	tar -xzOf target/rego.tar.gz --absolute-names /policy.wasm >target/rego.wasm
 	cargo xtask annotate --rego target/rego.wasm target/annotated-rego.wasm
 	cargo run --locked --release --package bootc-config-bench
 

@@ -7,5 +7,5 @@
     field_selector: null
     field_masks: null
   response:
-    type: Error
-    message: 'error finding resource node.bootc.dev/v1alpha1 / BootcOperatorConfig: ServiceError: client error (Connect)'
+    type: Success
+    payload: '{"apiVersion":"node.bootc.dev/v1alpha1","kind":"BootcOperatorConfigList","metadata":{},"items":[]}'

@@ -39,6 +39,12 @@ fn cause(line: &str, code: Code) -> Option<(&'static str, &'static str)> {
             "render it first, as in: helm template CHART | bootc-config check -",
         ));
     }
+    if code == Code::Syntax && line.starts_with("```") {
+        return Some(("a Markdown code fence", "remove the lines of backticks"));
+    }
+    if code == Code::Syntax && line.trim_start().starts_with("//") {
+        return Some(("a // comment", "remove it: JSON has no comments, and YAML's start with #"));
+    }
     let look_alike = line.chars().find_map(|c| match c {
         '\u{a0}' | '\u{2007}' | '\u{202f}' => {
             Some(("a non-breaking space", "replace each with an ordinary space"))

@@ -109,6 +109,8 @@ fn causes_that_are_hard_to_see_are_named() {
         (with_period("{{ .Values.period }}"), "unrendered template"),
         (with_period("\"{{ .Values.period }}\""), "unrendered template"),
         (with_period("${PERIOD}"), "unrendered template"),
+        (format!("```yaml\n{good}```\n"), "Markdown"),
+        (format!("// note\n{good}"), "// comment"),
         (format!("{{{{- if .Values.on }}}}\n{good}{{{{- end }}}}\n"), "unrendered template"),
         (
             good.replace("spec:\n", "spec:\n  {{- toYaml .Values.spec | nindent 2 }}\n"),

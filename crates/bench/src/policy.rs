@@ -44,8 +44,12 @@ fn reviews() -> [(&'static str, Value, usize, f64); 3] {
 }
 
 pub fn run() {
-    let policies: Value =
-        MODULES.iter().map(|(name, file)| (*name, json!({"module": root().join(file)}))).collect();
+    let policies: Value = MODULES
+        .iter()
+        .map(|(name, file)| {
+            (*name, json!({"module": format!("file://{}", root().join(file).display())}))
+        })
+        .collect();
     let server = find_tool("policy-server").map(|_| PolicyServer::alone(&policies));
     for (shape, review, rounds, goal) in reviews() {
         let work = format!("{} KB UPDATE{shape}", (review.to_string().len() + 500) / 1000);

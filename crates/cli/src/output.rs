@@ -95,12 +95,19 @@ pub fn underlined(diagnostics: &[Diagnostic]) -> String {
         let mut group =
             Group::with_title(level.primary_title(title(diagnostic)).id(diagnostic.code.as_str()));
         if let Some(at) = &diagnostic.location {
-            group = group
-                .element(Origin::path(escape(&at.file, 1024)).line(at.line).char_column(at.column));
-            let (line, marked) = &at.excerpt;
+            let (file, (line, marked)) = (escape(&at.file, 1024), &at.excerpt);
+            // The renderer counts columns in the excerpt, which may be escaped or cut short.
+            let same_column =
+                !line.is_empty() && line[..marked.start].chars().count() + 1 == at.column;
+            if !same_column {
+                group =
+                    group.element(Origin::path(file.clone()).line(at.line).char_column(at.column));
+            }
             if !line.is_empty() {
-                let mark = AnnotationKind::Primary.span(marked.clone());
-                group = group.element(Snippet::source(line).line_start(at.line).annotation(mark));
+                let snippet =
+                    Snippet::source(line).path(same_column.then_some(file)).line_start(at.line);
+                group =
+                    group.element(snippet.annotation(AnnotationKind::Primary.span(marked.clone())));
             }
         }
         let group = group.elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));

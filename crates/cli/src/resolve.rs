@@ -10,7 +10,7 @@ use crate::output::{self, Exit, Format, log, print};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Read this manifest in place of the cluster
+    /// Read this manifest, or - for standard input, in place of the cluster
     #[arg(short, long)]
     file: Option<PathBuf>,
     /// How to print the result

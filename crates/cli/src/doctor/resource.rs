@@ -19,7 +19,10 @@ pub async fn crd(doctor: &Doctor<'_>) -> Finding {
     {
         Ok(Some(crd)) => crd,
         Ok(None) => {
-            return Status::Fault.of(ID, format!("{CRD_NAME} is not installed")).fix(install);
+            return Status::Fault
+                .of(ID, format!("{CRD_NAME} is not installed"))
+                .help("the chart installs it; after this fix, give the chart crd.install=false")
+                .fix(install);
         }
         Err(faults) => return Finding::unknown(ID, &faults),
     };

@@ -36,10 +36,8 @@ fn the_package_returns_what_the_command_line_prints_for_every_text_row() {
             checked,
             "{text}"
         );
-        let printed = cli("resolve -o json --file /dev/stdin")
-            .feed(text)
-            .stdout
-            .replace("/dev/stdin", "<input>");
+        let printed =
+            cli("resolve -o json --file -").feed(text).stdout.replace("/dev/stdin", "<input>");
         assert_eq!(serde_json::from_str::<Value>(&printed).unwrap(), resolved, "{text}");
     }
 }
