@@ -7,11 +7,13 @@ export PATH := $(CURDIR)/.tools/rust/bin:$(PATH):$(CURDIR)/.tools/bin
 # The rules below and the tests look for what cargo builds here.
 export CARGO_TARGET_DIR := $(CURDIR)/target
 # Keeps the builder's home folder out of the modules, so that a commit gives one digest anywhere.
-export CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS := --remap-path-prefix=$(or $(CARGO_HOME),$(HOME)/.cargo)=/cargo
+WASM_FLAGS := --remap-path-prefix=$(or $(CARGO_HOME),$(HOME)/.cargo)=/cargo
+# For src/json/scan.rs.
+export CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS := $(WASM_FLAGS) -C target-feature=+simd128
 
 NEED := @scripts/need
 WASM := --target wasm32-unknown-unknown
-WASM_OPT := wasm-opt -Os --strip-debug --strip-producers --enable-bulk-memory --enable-nontrapping-float-to-int --enable-sign-ext
+WASM_OPT := wasm-opt -Os --strip-debug --strip-producers --enable-bulk-memory --enable-nontrapping-float-to-int --enable-sign-ext --enable-simd
 COMPILED := target/wasm32-unknown-unknown/wasm/bootc_config_policy.wasm
 AT_REGISTRY := $(if $(REGISTRY),--registry '$(REGISTRY)')
 NODE_MODULES := crates/js/node_modules/.package-lock.json

@@ -22,7 +22,7 @@ const METADATA: Keep = Keep::Only(&[
     ("annotations", Keep::Only(&[(PROBE_ANNOTATION, Keep::All)])),
 ]);
 const REQUEST: Keep = Keep::Only(&[
-    ("kind", Keep::All),
+    ("kind", Keep::Only(&[("group", Keep::All), ("kind", Keep::All)])),
     ("operation", Keep::All),
     ("name", Keep::All),
     ("dryRun", Keep::All),

@@ -58,6 +58,8 @@ pub struct Component {
     pub workload_kind: &'static str,
     /// The name of the workload, and of its service account.
     pub workload: &'static str,
+    pub(crate) path: &'static str,
+    pub(crate) keys: &'static [&'static str],
 }
 
 impl Component {
@@ -217,9 +219,17 @@ macro_rules! resource {
             }
         )+
 
+        pub(crate) const SECTIONS: &[&str] = &[$(stringify!($section),)+];
+
         /// Every workload.
         pub static COMPONENTS: &[Component] = &[$(
-            Component { key: stringify!($section), workload_kind: $workload_kind, workload: $workload },
+            Component {
+                key: stringify!($section),
+                workload_kind: $workload_kind,
+                workload: $workload,
+                path: concat!("spec.", stringify!($section)),
+                keys: &[$($key,)+],
+            },
         )+];
 
         /// Every field.

@@ -124,7 +124,11 @@ impl PolicySettings {
         use UnknownFields as Unknown;
 
         let mut settings = Self::default();
-        let Some(node) = node.filter(|node| !node.is_null()) else { return settings };
+        let Some(node) =
+            node.filter(|node| !node.is_null() && !(node.is_map() && node.entries().is_empty()))
+        else {
+            return settings;
+        };
         let mut map = Map { node, path: "settings".into(), known: Vec::new(), findings };
         settings.required_name = map.take("requiredName", name);
         if let Some(value) = map.take("clusterLookup", bool::read) {

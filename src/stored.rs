@@ -10,12 +10,6 @@ use crate::resource::{API_VERSION, KIND, Spec};
 use crate::settings::PolicySettings;
 use crate::validate::{Judged, judge};
 
-const OBJECT: Keep = Keep::Except(&[
-    ("metadata", Keep::Only(&[("name", Keep::All), ("uid", Keep::All), ("generation", Keep::All)])),
-    ("status", Keep::Nothing),
-]);
-const LIST: Keep = Keep::Except(&[("items", OBJECT)]);
-
 /// A valid configuration.
 #[derive(Debug)]
 pub struct Config {
@@ -79,7 +73,7 @@ pub fn config_in_list(reply: &[u8]) -> Result<Option<Config>, ListFault> {
 pub fn stored_faults(object: &serde_json::Value) -> Vec<Diagnostic> {
     let text = object.to_string();
     let mut findings = Findings::default();
-    if let Some(object) = findings.ok(json::read(text.as_bytes(), MAX_LIST_BYTES, &OBJECT)) {
+    if let Some(object) = findings.ok(json::read(text.as_bytes(), MAX_LIST_BYTES, &Keep::All)) {
         judge(&object, None, &PolicySettings::lenient(), &mut findings);
     }
     findings.into_vec()
@@ -90,7 +84,7 @@ pub(crate) struct Listing<'a>(Node<'a>);
 
 impl<'a> Listing<'a> {
     pub(crate) fn read(reply: &'a [u8]) -> Result<Self, Diagnostic> {
-        let list = json::read(reply, MAX_LIST_BYTES, &LIST)?;
+        let list = json::read(reply, MAX_LIST_BYTES, &Keep::All)?;
         let items = list
             .get("items")
             .and_then(Node::list)

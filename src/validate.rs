@@ -7,8 +7,8 @@ use crate::diagnostic::{Code, Diagnostic, Findings};
 use crate::document::{Data, Entry, Node, Span};
 use crate::field::{Component, Field, Value};
 use crate::limits::MAX_DIAGNOSTICS;
-use crate::quote::{join, quote};
-use crate::resource::{COMPONENTS, INSECURE_REGISTRY, Spec};
+use crate::quote::quote;
+use crate::resource::{COMPONENTS, INSECURE_REGISTRY, SECTIONS, Spec};
 use crate::settings::{InsecureRegistry, PolicySettings};
 use crate::suggest;
 
@@ -115,8 +115,7 @@ impl Judge<'_, '_> {
             }
             return;
         };
-        let sections: Vec<_> = COMPONENTS.iter().map(|component| component.key).collect();
-        if self.keys(spec, stored, "spec", &sections) {
+        if self.keys(spec, stored, "spec", SECTIONS) {
             for component in COMPONENTS {
                 self.section(component, spec, stored, place);
             }
@@ -132,11 +131,10 @@ impl Judge<'_, '_> {
     ) {
         let section = spec.get(component.key);
         let stored = stored.and_then(|spec| spec.get(component.key));
-        if let Some(section) = section {
-            let fields: Vec<_> = component.fields().map(|field| field.key).collect();
-            if !self.keys(section, stored, &join("spec", component.key), &fields) {
-                return;
-            }
+        if section
+            .is_some_and(|section| !self.keys(section, stored, component.path, component.keys))
+        {
+            return;
         }
         for field in component.fields() {
             let node = section.and_then(|section| section.get(field.key));

@@ -9,7 +9,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let report = checker.finish();
     for found in &report.diagnostics {
         let (excerpt, marked) = &found.location.as_ref().unwrap().excerpt;
-        assert!(!format!("{found}{excerpt}").contains(char::is_control) && excerpt.get(marked.clone()).is_some());
+        assert!(
+            !format!("{found}{excerpt}").contains(char::is_control)
+                && excerpt.get(marked.clone()).is_some()
+        );
     }
     // What passes the check must load, and must apply.
     if report.valid {

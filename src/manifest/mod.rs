@@ -77,9 +77,9 @@ fn json_stream(
     visit: &mut dyn FnMut(&Node<'_>, &mut Findings),
     findings: &mut Findings,
 ) {
-    let mut reader = json::Reader::new(text, discard);
+    let mut reader = json::Reader::new(text.as_bytes(), discard);
     while !reader.is_done() && !findings.is_full() {
-        match reader.value(&Keep::All) {
+        match reader.next_value(&Keep::All) {
             Ok(document) => visit(&document, findings),
             Err(fault) if fault.code == Code::Syntax => {
                 let help = "a file that starts with '{' must be strict JSON; for YAML, start it with a line of ---";

@@ -50,6 +50,25 @@ fn the_core_agrees_with_an_independent_validator_on_the_settings() {
 }
 
 #[test]
+fn json_is_well_formed_for_us_exactly_when_it_is_for_serde_json() {
+    let (review, mut rng, mut valid) = (cases::file("reviews/update.json"), Rng::with_seed(7), 0);
+    for _ in 0..CASES {
+        let mut text = review.clone();
+        let at = rng.usize(..text.len());
+        text.replace_range(
+            at..at + rng.usize(..2),
+            rng.choice(["", ",", ":", "\"", "{", "}", "[", "]", "0", "-", " ", "\n", "\\"])
+                .unwrap(),
+        );
+        let faults = PolicySettings::from_json(text.as_bytes()).unwrap_err();
+        let expected = serde_json::from_str::<Value>(&text).is_ok();
+        assert_eq!(faults[0].code != bootc_config::Code::Syntax, expected, "{text}");
+        valid += usize::from(expected);
+    }
+    assert_both_verdicts_were_common(valid);
+}
+
+#[test]
 fn a_damaged_file_never_panics_and_never_puts_control_characters_in_a_message() {
     let (seeds, mut rng) = (cases::all(), Rng::with_seed(3));
     let marks = [

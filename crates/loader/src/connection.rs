@@ -9,10 +9,14 @@ use bootc_config::internal::{API_VERSION, MAX_INPUT_BYTES, MAX_LIST_BYTES, PLURA
 use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
 use http::{HeaderMap, Method, Request, StatusCode};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
+use hyper_util::client::legacy::{self, connect::HttpConnector};
+use hyper_util::rt::TokioExecutor;
+use kube::client::ConfigExt;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
 use rustls::crypto::{CryptoProvider, ring};
 use serde_json::Value;
+use tower::ServiceBuilder;
 
 use crate::error::{Cause, Error};
 
@@ -51,7 +55,21 @@ impl Target {
         }
         let mut config = self.config().await?;
         config.default_retry = false;
-        Ok(Client::try_from(config)?)
+        if config.proxy_url.is_some() {
+            return Ok(Client::try_from(config)?);
+        }
+        // kube's own connector leaves Nagle's algorithm on, which holds the first request for 40 ms.
+        let mut tcp = HttpConnector::new();
+        tcp.enforce_http(false);
+        tcp.set_nodelay(true);
+        let tls = config.rustls_https_connector_with_connector(tcp)?;
+        let service = ServiceBuilder::new()
+            .layer(config.base_uri_layer())
+            .option_layer(config.auth_layer()?)
+            .layer(config.extra_headers_layer()?)
+            .map_err(Cause::from)
+            .service(legacy::Client::builder(TokioExecutor::new()).build(tls));
+        Ok(Client::new(service, config.default_namespace))
     }
 
     /// `Config::infer` would pass over a broken kubeconfig, and quietly use another cluster.

@@ -7,10 +7,11 @@ fn an_unreadable_request_gets_a_short_denial_with_no_echo() {
     for (payload, cause) in [
         (Vec::new(), "not valid JSON"),
         (b"SECRET".into(), "not valid JSON"),
-        (b"\"\xff\"".into(), "not UTF-8"),
+        (b"\"\xff\"".into(), "invalid unicode"),
         (good[..good.len() - 3].into(), "not valid JSON"),
         (format!("{good} SECRET").into(), "text follows"),
         (b"[\"SECRET\"]".into(), "no valid request"),
+        (good.replace("\"name\"", "\"labels\": {SECRET}, \"name\"").into(), "not valid JSON"),
         (good.replace("\"CREATE\"", "\"SECRET\"").into(), "request.operation"),
         (good.replace("\"group\"", "\"x\"").into(), "request.kind"),
         (good.replace("\"object\"", "\"x\"").into(), "request.object"),

@@ -1,0 +1,245 @@
+//! Builds a document from JSON in one pass, keeping only the parts that are asked for.
+//!
+//! serde_json reads the tokens. The brackets between them are followed here, because its visitors
+//! are told no positions, and cannot hand part of the text to the faster `scan`.
+
+mod scan;
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::document::{Data, Discard, Entry, Node, Span};
+use crate::limits::{self, MAX_DEPTH, MAX_VALUES};
+
+/// A longer value that no rule reads is checked only for its quotes, brackets and depth. The
+/// policy's host has parsed it already, and doing so again would be most of a request's cost.
+const MAX_CHECKED_BYTES: usize = 16 << 10;
+
+/// The parts of a value to build. The rest is passed over.
+/// On a list it applies to each element.
+pub(crate) enum Keep {
+    All,
+    Nothing,
+    /// These keys as stated, and no others.
+    Only(&'static [(&'static str, Keep)]),
+    /// These keys as stated, and all of the others.
+    Except(&'static [(&'static str, Keep)]),
+}
+
+impl Keep {
+    fn below(&'static self, key: &str) -> &'static Keep {
+        let (listed, others) = match self {
+            Keep::Only(listed) => (listed, &Keep::Nothing),
+            Keep::Except(listed) => (listed, &Keep::All),
+            _ => return self,
+        };
+        listed.iter().find(|(name, _)| *name == key).map_or(others, |(_, keep)| keep)
+    }
+}
+
+/// Reads `bytes`, which must hold exactly one value within `limit`.
+pub(crate) fn read<'a>(
+    bytes: &'a [u8],
+    limit: usize,
+    keep: &'static Keep,
+) -> Result<Node<'a>, Diagnostic> {
+    limits::check_size(bytes, limit)?;
+    let mut reader = Reader::new(bytes, |_| false);
+    let node = reader.next_value(keep)?;
+    if reader.is_done() { Ok(node) } else { Err(reader.syntax("text follows the value")) }
+}
+
+/// Reads values that follow one another.
+pub(crate) struct Reader<'a> {
+    bytes: &'a [u8],
+    discard: Discard,
+    at: usize,
+    depth: usize,
+    values: usize,
+}
+
+impl<'a> Reader<'a> {
+    pub(crate) fn new(bytes: &'a [u8], discard: Discard) -> Self {
+        Self { bytes, discard, at: 0, depth: 0, values: 0 }
+    }
+
+    pub(crate) fn is_done(&mut self) -> bool {
+        self.peek().is_none()
+    }
+
+    pub(crate) fn next_value(&mut self, keep: &'static Keep) -> Result<Node<'a>, Diagnostic> {
+        self.values = 0;
+        self.value(keep, false)
+    }
+
+    /// `is_items` marks the `items` of the outermost object.
+    fn value(&mut self, keep: &'static Keep, is_items: bool) -> Result<Node<'a>, Diagnostic> {
+        let first = self.peek();
+        let start = self.at;
+        self.values += 1;
+        let data = match first {
+            _ if self.values > MAX_VALUES => return Err(self.here(limits::too_many_values())),
+            Some(b'{') => self.map(keep)?,
+            Some(b'[') => self.list(keep, is_items)?,
+            _ => scalar(self.token(self.bytes.len())?)
+                .ok_or_else(|| self.syntax("invalid number"))?,
+        };
+        Ok(Node { data, span: Span::new(start, self.at) })
+    }
+
+    fn map(&mut self, keep: &'static Keep) -> Result<Data<'a>, Diagnostic> {
+        let mut entries = Vec::new();
+        let mut more = self.open(b'}')?;
+        while more {
+            if self.peek() != Some(b'"') {
+                return Err(self.syntax("expected a key in double quotes"));
+            }
+            let start = self.at;
+            let key = string(self.token(self.bytes.len())?);
+            let key_span = Span::new(start, self.at);
+            if !self.take(b':') {
+                return Err(self.syntax("expected ':'"));
+            }
+            match keep.below(&key) {
+                Keep::Nothing => self.skip()?,
+                keep => {
+                    let value = self.value(keep, self.depth == 1 && key == "items")?;
+                    entries.push(Entry { key, key_span, value });
+                }
+            }
+            more = self.goes_on(b'}')?;
+        }
+        Ok(Data::Map(entries.into()))
+    }
+
+    fn list(&mut self, keep: &'static Keep, is_items: bool) -> Result<Data<'a>, Diagnostic> {
+        let mut items = Vec::new();
+        let mut more = self.open(b']')?;
+        while more {
+            let held = self.values;
+            match self.value(keep, false)? {
+                item if is_items && (self.discard)(&item) => self.values = held,
+                item => items.push(item),
+            }
+            more = self.goes_on(b']')?;
+        }
+        Ok(Data::List(items.into()))
+    }
+
+    fn skip(&mut self) -> Result<(), Diagnostic> {
+        let first = self.peek();
+        let levels = MAX_DEPTH - self.depth;
+        if !matches!(first, Some(b'"' | b'{' | b'[')) {
+            return self.token(self.bytes.len()).map(drop);
+        }
+        // Most values end too soon to be nested too deeply, and need no second look.
+        if self.token(self.bytes.len().min(self.at + 2 * levels)).is_ok() {
+            return Ok(());
+        }
+        match scan::length(&self.bytes[self.at..], levels) {
+            Ok(length) if length > MAX_CHECKED_BYTES => self.at += length,
+            Ok(length) => return self.token(self.at + length).map(drop),
+            Err(scan::Stop::TooDeep) => return Err(self.here(limits::too_deep())),
+            Err(scan::Stop::Unclosed) => {
+                return Err(self.syntax("a string or bracket is never closed"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Passes an opening bracket, and says whether anything stands before `close`.
+    fn open(&mut self, close: u8) -> Result<bool, Diagnostic> {
+        if self.depth == MAX_DEPTH {
+            return Err(self.here(limits::too_deep()));
+        }
+        self.at += 1;
+        let is_empty = self.take(close);
+        self.depth += usize::from(!is_empty);
+        Ok(!is_empty)
+    }
+
+    /// Passes a comma or `close`, and says whether it was a comma.
+    fn goes_on(&mut self, close: u8) -> Result<bool, Diagnostic> {
+        if self.take(close) {
+            self.depth -= 1;
+            Ok(false)
+        } else if !self.take(b',') {
+            Err(self.syntax("expected ',' or a closing bracket"))
+        } else if self.peek() == Some(close) {
+            Err(self.syntax("trailing comma"))
+        } else {
+            Ok(true)
+        }
+    }
+
+    /// The text of the value that starts here, which serde_json has found valid before `end`.
+    fn token(&mut self, end: usize) -> Result<&'a str, Diagnostic> {
+        // Most tokens are short plain strings, for which a parser costs more to set up than to run.
+        if let [b'"', rest @ ..] = &self.bytes[self.at..end]
+            && let Some(length) = rest.iter().position(|byte| matches!(byte, b'"' | b'\\' | ..b' '))
+            && rest[length] == b'"'
+            && let Ok(plain) = str::from_utf8(&self.bytes[self.at..self.at + length + 2])
+        {
+            self.at += plain.len();
+            return Ok(plain);
+        }
+        let mut parser = serde_json::Deserializer::from_slice(&self.bytes[self.at..end]);
+        let raw = <&RawValue>::deserialize(&mut parser).map_err(|error| {
+            // Its position counts from the token's start, and so would mislead.
+            let message = error.to_string();
+            self.syntax(message.split(" at line ").next().unwrap_or(&message))
+        })?;
+        self.at += raw.get().len();
+        Ok(raw.get())
+    }
+
+    /// Passes any blanks, and returns the byte after them.
+    fn peek(&mut self) -> Option<u8> {
+        loop {
+            match self.bytes.get(self.at) {
+                Some(b' ' | b'\t' | b'\r' | b'\n') => self.at += 1,
+                byte => return byte.copied(),
+            }
+        }
+    }
+
+    fn take(&mut self, byte: u8) -> bool {
+        let found = self.peek() == Some(byte);
+        self.at += usize::from(found);
+        found
+    }
+
+    fn syntax(&self, cause: &str) -> Diagnostic {
+        self.here(Diagnostic::error(Code::Syntax, format!("not valid JSON: {cause}")))
+    }
+
+    fn here(&self, fault: Diagnostic) -> Diagnostic {
+        fault.at(Span::new(self.at, self.at))
+    }
+}
+
+fn scalar(raw: &str) -> Option<Data<'_>> {
+    Some(match raw {
+        "null" => Data::Null,
+        "true" => Data::Bool(true),
+        "false" => Data::Bool(false),
+        _ if raw.starts_with('"') => Data::Text(string(raw)),
+        _ => match raw.parse() {
+            Ok(value) => Data::Int { value, octal: false },
+            // The standard parser rounds exactly as the API server's does; serde_json's does not.
+            Err(_) => Data::Float(raw.parse().ok()?),
+        },
+    })
+}
+
+fn string(raw: &str) -> Cow<'_, str> {
+    let inner = raw.get(1..raw.len().saturating_sub(1)).unwrap_or(raw);
+    if !inner.as_bytes().contains(&b'\\') {
+        return Cow::Borrowed(inner);
+    }
+    // Only half a surrogate pair fails here. Kubernetes accepts one, so it stays as written.
+    serde_json::from_str(raw).map_or(Cow::Borrowed(inner), Cow::Owned)
+}
