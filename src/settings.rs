@@ -123,10 +123,10 @@ impl PolicySettings {
         use InsecureRegistry as Insecure;
         use UnknownFields as Unknown;
 
+        let is_empty =
+            |node: &Node<'_>| node.is_null() || node.is_map() && node.entries().is_empty();
         let mut settings = Self::default();
-        let Some(node) =
-            node.filter(|node| !node.is_null() && !(node.is_map() && node.entries().is_empty()))
-        else {
+        let Some(node) = node.filter(|node| !is_empty(node)) else {
             return settings;
         };
         let mut map = Map { node, path: "settings".into(), known: Vec::new(), findings };

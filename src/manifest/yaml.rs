@@ -146,11 +146,11 @@ impl<'a> Builder<'_, 'a> {
         let at = self.chunk.start + error.marker().byte_offset().unwrap_or_default();
         let fault = syntax(format!("not valid YAML: {}", escape(&error.info(), 200)), at, at);
         match error.kind() {
-            ErrorKind::RecursionLimitExceeded { .. } => limits::too_deep().at(fault.span),
-            ErrorKind::DirectiveDisallowed { .. } => {
+            ErrorKind::RecursionLimitExceeded => limits::too_deep().at(fault.span),
+            ErrorKind::DirectiveDisallowed => {
                 fault.help("remove the line: kubectl cannot read directives")
             }
-            ErrorKind::UnknownAnchor { .. } => {
+            ErrorKind::UnknownAnchor => {
                 fault.help("define the anchor earlier in the same document")
             }
             _ => fault

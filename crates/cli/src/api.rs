@@ -56,7 +56,7 @@ impl ClusterArgs {
             loader = loader.context(name);
         }
         match file {
-            Some(path) if path == crate::input::STDIN => loader.file("/dev/stdin"),
+            Some(path) if *path == *crate::input::STDIN => loader.file("/dev/stdin"),
             Some(path) => loader.file(path),
             None => loader,
         }
