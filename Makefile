@@ -47,7 +47,7 @@ cli: rust ## Build target/release/bootc-config
 pkg: rust ## Build the JavaScript package and the page into pkg/
 	$(NEED) wasm-opt wasm-pack wasm-bindgen
 	PATH="$(CURDIR)/.tools/bindgen/bin:$$PATH" wasm-pack --log-level warn build crates/js --mode no-install \
-		--target web --profile wasm --no-opt --no-pack --no-typescript --out-dir ../../pkg --out-name bindings -- --locked
+		--target web --profile wasm --no-opt --no-pack --out-dir ../../pkg --out-name bindings -- --locked
 	$(WASM_OPT) pkg/bindings_bg.wasm -o pkg/bindings_bg.wasm
 	cargo xtask package-js
 

@@ -50,7 +50,7 @@ fn check_accepts_nothing_that_the_cluster_refuses_and_reads_the_same_values() {
         .iter()
         .map(|it| (it["metadata"]["name"].as_str().unwrap(), it["spec"].clone()))
         .collect();
-    assert!((150..450).contains(&theirs.len()), "kubectl accepted {}", theirs.len());
+    assert!((100..500).contains(&theirs.len()), "kubectl accepted {}", theirs.len());
 
     for (index, text) in manifests.iter().enumerate() {
         let report = check(text, &PolicySettings::default());

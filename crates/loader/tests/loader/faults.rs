@@ -39,7 +39,7 @@ fn each_recorded_reply_takes_one_request_even_with_retries_on() {
     let replies: Value = serde_json::from_str(&cases::file("list-replies.json")).unwrap();
     for (name, reply) in replies.as_object().unwrap() {
         let expected = match &**name {
-            "empty" => None,
+            "empty" | "limit_2_page_2" => None,
             "missing_crd" | "get_missing_object" => Some(Code::CrdMissing),
             "missing_crd_no_permission" | "no_permission" | "no_token" => Some(Code::Forbidden),
             "bad_token" => Some(Code::Unauthenticated),
