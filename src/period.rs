@@ -20,7 +20,7 @@ impl Period {
     pub(crate) const MAX: Self = Self::constant(i32::MAX as u32);
 
     /// The period of `seconds`, if that is from 1 to 2147483647.
-    pub const fn new(seconds: u32) -> Option<Self> {
+    const fn new(seconds: u32) -> Option<Self> {
         match NonZeroU32::new(seconds) {
             Some(seconds) if seconds.get() <= i32::MAX as u32 => Some(Self(seconds)),
             _ => None,

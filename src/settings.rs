@@ -99,12 +99,12 @@ impl PolicySettings {
         findings.into_result(settings)
     }
 
-    /// The name in `requiredName`.
+    #[doc(hidden)]
     pub fn required_name(&self) -> Option<&str> {
         self.required_name.as_deref()
     }
 
-    /// The value of `clusterLookup`.
+    #[doc(hidden)]
     pub fn cluster_lookup(&self) -> bool {
         self.cluster_lookup
     }

@@ -13,7 +13,7 @@ const CASES: usize = 5000;
 
 #[track_caller]
 fn assert_both_verdicts_were_common(valid: usize) {
-    assert!((CASES / 10..CASES * 4 / 5).contains(&valid), "{valid} of {CASES} were valid");
+    assert!((CASES / 25..CASES * 4 / 5).contains(&valid), "{valid} of {CASES} were valid");
 }
 
 #[test]

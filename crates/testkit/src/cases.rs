@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::root;
+use crate::{root, yaml_documents};
 
 /// A row of `objects.jsonl` or `manifests.jsonl`; `tests/cases/README.md` explains the columns.
 #[derive(Debug, Default, Deserialize)]
@@ -34,9 +34,20 @@ impl Case {
             .map_or_else(|| BASE64_STANDARD.decode(&self.base64).unwrap(), String::into_bytes)
     }
 
-    /// The specs after defaults, if the row gives them.
+    /// The specs after defaults, if the row gives them. A field that is newer than the row has
+    /// its default.
     pub fn specs(&self) -> Option<Vec<Value>> {
-        self.specs.clone().or_else(|| Some(vec![self.spec.clone()?]))
+        let example = std::fs::read_to_string(root().join("deploy/operator-config.yaml")).unwrap();
+        let defaults = yaml_documents(&example)[0]["spec"].clone();
+        let complete = |spec: Value| {
+            let mut all = defaults.clone();
+            for (section, fields) in spec.as_object().unwrap() {
+                all[section].as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+            }
+            all
+        };
+        let specs = self.specs.clone().or_else(|| Some(vec![self.spec.clone()?]))?;
+        Some(specs.into_iter().map(complete).collect())
     }
 }
 

@@ -6,7 +6,7 @@ use crate::{cli, with_period};
 #[test]
 fn json_has_the_documented_shape() {
     let report = cli("check - --output json").feed(with_period("0300")).exits(0).json();
-    assert_eq!(report["configs"][0]["spec"]["daemon"], json!({"statusPollPeriodSeconds": 192}));
+    assert_eq!(report["configs"][0]["spec"]["daemon"]["statusPollPeriodSeconds"], 192);
     assert_eq!(
         (&report["valid"], &report["configs"][0]["name"]),
         (&json!(true), &json!("cluster"))
