@@ -1,5 +1,7 @@
 //! What `apply` writes: a requested change laid over the live object.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 
@@ -226,12 +228,13 @@ pub fn changes(old: Option<&Json>, new: &Json) -> Vec<Change> {
         .map(|object| object.and_then(|object| object.get("spec")).and_then(Json::as_object));
     let mut paths: Vec<(&str, Option<&str>)> =
         FIELDS.iter().map(|field| (field.section, Some(field.key))).collect();
+    let mut seen: HashSet<_> = paths.iter().copied().collect();
     for (section, value) in sides.iter().flatten().copied().flatten() {
         let keys: Vec<_> = value
             .as_object()
             .map_or(vec![None], |map| map.keys().map(|key| Some(&**key)).collect());
         for path in keys.into_iter().map(|key| (&**section, key)) {
-            if !paths.contains(&path) {
+            if seen.insert(path) {
                 paths.push(path);
             }
         }

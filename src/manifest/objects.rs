@@ -24,9 +24,16 @@ pub(crate) fn is_irrelevant(item: &Node<'_>) -> bool {
     !ours && findings.errors() == 0
 }
 
+/// A list such as `PodList`, whose items may leave out their kind and version.
+#[derive(Clone, Copy)]
+struct TypedList<'r, 'a> {
+    node: &'r Node<'a>,
+    is_ours: bool,
+}
+
 fn object(
     node: &Node<'_>,
-    list: Option<&Node<'_>>,
+    list: Option<TypedList<'_, '_>>,
     findings: &mut Findings,
     visit: &mut dyn FnMut(&Node<'_>, &mut Findings),
 ) {
@@ -37,61 +44,70 @@ fn object(
         };
         return findings.push(node.wrong_type("an object with apiVersion and kind").help(help));
     }
-    // An item that states neither kind nor version takes them from a typed list.
-    let typed_list = list.filter(|list| {
-        node.get("kind").is_none()
-            && node.get("apiVersion").is_none()
-            && list.text_at("kind") != Some("List")
-    });
-    let typed = typed_list.unwrap_or(node);
-    let items = node.get("items").and_then(Node::list);
-    // Every `kind` counts: a forgotten --- makes kubectl drop the first of two objects.
-    let mut kinds = typed
+    let list = list.filter(|_| node.get("kind").is_none() && node.get("apiVersion").is_none());
+    let ours = list.map_or_else(|| is_ours(node, ""), |list| list.is_ours);
+    match list {
+        None => {
+            identity(node, "apiVersion", ours.then_some(API_VERSION), findings);
+            identity(node, "kind", ours.then_some(KIND), findings);
+        }
+        Some(list) if ours => {
+            identity(list.node, "apiVersion", Some(API_VERSION), findings);
+            identity(list.node, "kind", Some(&format!("{KIND}List")), findings);
+        }
+        Some(_) => {}
+    }
+    if !ours {
+        return items(node, findings, visit);
+    }
+    if let Some(entry) = node.entry("items") {
+        let fault = Diagnostic::error(
+            Code::UnknownField,
+            "kubectl would take this object for a List, and drop it",
+        );
+        findings
+            .push(fault.path("items").help("remove items, or write kind: List").at(entry.key_span));
+    }
+    visit(node, findings);
+}
+
+/// kubectl takes any object with `items` for a list, whatever its kind.
+fn items(
+    node: &Node<'_>,
+    findings: &mut Findings,
+    visit: &mut dyn FnMut(&Node<'_>, &mut Findings),
+) {
+    if let Some(again) = node.entries().iter().filter(|entry| entry.key == "items").nth(1) {
+        findings.push(again.duplicate(""));
+    }
+    let Some(items) = node.get("items") else { return };
+    let kind = node.text_at("kind").unwrap_or_default();
+    if items.list().is_none() && kind.ends_with("List") {
+        findings.push(items.wrong_type("a list").path("items").help("start each item with '- '"));
+    }
+    let list = (kind != "List").then(|| TypedList { node, is_ours: is_ours(node, "List") });
+    for item in items.list().unwrap_or_default() {
+        if findings.is_full() {
+            break;
+        }
+        object(item, list, findings, visit);
+    }
+}
+
+/// Whether the kind, less any `suffix`, is ours or was meant to be. Every `kind` counts, since a
+/// forgotten --- makes kubectl drop the first of two objects.
+fn is_ours(node: &Node<'_>, suffix: &str) -> bool {
+    let in_our_group =
+        node.text_at("apiVersion").is_some_and(|version| version.split('/').next() == Some(GROUP));
+    let kinds = node
         .entries()
         .iter()
         .filter(|entry| entry.key == "kind")
         .filter_map(|entry| entry.value.text());
-    let in_our_group =
-        typed.text_at("apiVersion").is_some_and(|version| version.split('/').next() == Some(GROUP));
-    let of_list = |kind| typed_list.and(str::strip_suffix(kind, "List")).unwrap_or(kind);
-    let ours = kinds.any(|kind| resembles_ours(of_list(kind), in_our_group));
-
-    if typed_list.is_none() {
-        identity(node, "apiVersion", ours.then_some(API_VERSION), findings);
-        identity(node, "kind", ours.then_some(KIND), findings);
-    } else if ours {
-        identity(typed, "apiVersion", Some(API_VERSION), findings);
-        identity(typed, "kind", Some(&format!("{KIND}List")), findings);
-    }
-    if ours {
-        if let Some(entry) = node.entry("items") {
-            let fault = Diagnostic::error(
-                Code::UnknownField,
-                "kubectl would take this object for a List, and drop it",
-            );
-            findings.push(
-                fault.path("items").help("remove items, or write kind: List").at(entry.key_span),
-            );
-        }
-        return visit(node, findings);
-    }
-    if let Some(again) = node.entries().iter().filter(|entry| entry.key == "items").nth(1) {
-        findings.push(again.duplicate(""));
-    }
-    match (items, node.get("items")) {
-        (Some(items), _) => items.iter().for_each(|item| object(item, Some(node), findings, visit)),
-        (None, Some(items)) if node.text_at("kind").is_some_and(|kind| kind.ends_with("List")) => {
-            findings
-                .push(items.wrong_type("a list").path("items").help("start each item with '- '"));
-        }
-        _ => {}
-    }
-}
-
-/// Within our group, a slip of the finger counts too.
-fn resembles_ours(kind: &str, in_our_group: bool) -> bool {
-    kind.eq_ignore_ascii_case(KIND)
-        || in_our_group && suggest::slips(kind, KIND).is_some_and(|slips| slips <= 3)
+    kinds.map(|kind| kind.strip_suffix(suffix).unwrap_or(kind)).any(|kind| {
+        kind.eq_ignore_ascii_case(KIND)
+            || in_our_group && suggest::slips(kind, KIND).is_some_and(|slips| slips <= 3)
+    })
 }
 
 /// Checks `apiVersion` or `kind`, which must be `expected` if that is given.

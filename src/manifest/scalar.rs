@@ -4,9 +4,33 @@ use std::borrow::Cow;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use granit_parser::{ScalarStyle, Tag};
 
+use crate::diagnostic::{Code, Diagnostic};
 use crate::document::Data;
 use crate::quote::quote;
+
+/// The value of any scalar.
+pub(super) fn read<'a>(
+    text: Cow<'a, str>,
+    style: ScalarStyle,
+    tag: Option<&Tag>,
+) -> Result<Data<'a>, Diagnostic> {
+    let text = if style.is_omitted() { Cow::Borrowed("") } else { text };
+    let data = match tag.map(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:")) {
+        None if style.is_plain() => plain(text),
+        Some(Some(name)) => tagged(&name, text)
+            .map_err(|message| Diagnostic::error(Code::Syntax, message).help("remove the tag"))?,
+        _ => Data::Text(text),
+    };
+    match data {
+        Data::Float(value) if !value.is_finite() => {
+            Err(Diagnostic::error(Code::Syntax, "kubectl cannot send infinity or NaN")
+                .help("write a finite number"))
+        }
+        data => Ok(data),
+    }
+}
 
 /// The value of an unquoted scalar with no tag.
 pub(crate) fn plain(text: Cow<'_, str>) -> Data<'_> {
@@ -26,7 +50,7 @@ pub(crate) fn plain(text: Cow<'_, str>) -> Data<'_> {
 }
 
 /// The value of a scalar tagged `!!name`. Quotes make no difference to it.
-pub(super) fn tagged<'a>(name: &str, text: Cow<'a, str>) -> Result<Data<'a>, String> {
+fn tagged<'a>(name: &str, text: Cow<'a, str>) -> Result<Data<'a>, String> {
     match (name, plain(text.clone())) {
         ("null", data @ Data::Null)
         | ("bool", data @ Data::Bool(_))

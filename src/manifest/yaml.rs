@@ -181,28 +181,9 @@ impl<'a> Builder<'_, 'a> {
                 self.dialect.scalar(range.clone(), style, context)?;
                 // An alias copies text that had to be unescaped, so long text counts for more.
                 self.expanded += if let Cow::Owned(text) = &value { text.len() / 32 } else { 0 };
-                let value = if style.is_omitted() { Cow::Borrowed("") } else { value };
-                let data = match tag {
-                    None if style.is_plain() => Ok(scalar::plain(value)),
-                    Some(ref tag)
-                        if let Some(name) = tag.suffix_in_namespace("tag:yaml.org,2002:") =>
-                    {
-                        scalar::tagged(&name, value)
-                    }
-                    _ => Ok(Data::Text(value)),
-                };
-                let fault =
-                    |message: String, help| Err(syntax(message, range.start, range.end).help(help));
-                match data {
-                    Err(message) => return fault(message, "remove the tag"),
-                    Ok(Data::Float(value)) if !value.is_finite() => {
-                        return fault(
-                            "kubectl cannot send infinity or NaN".into(),
-                            "write a finite number",
-                        );
-                    }
-                    Ok(data) => Node { data, span },
-                }
+                let data =
+                    scalar::read(value, style, tag.as_deref()).map_err(|fault| fault.at(span))?;
+                Node { data, span }
             }
             Event::SequenceStart { style, .. } => {
                 self.collection(false, style, (range, column), context, is_items)?

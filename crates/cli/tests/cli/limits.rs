@@ -44,6 +44,16 @@ fn an_input_may_have_64_mib_and_endless_input_is_cut_off() {
 }
 
 #[test]
+fn many_items_in_a_typed_list_with_many_keys_take_linear_time() {
+    let keys: String = (0..500_000).map(|index| format!("k{index}: 1\n")).collect();
+    capped(
+        600,
+        &format!("apiVersion: v1\nkind: PodList\n{keys}items:\n{}", "- {}\n".repeat(500_000)),
+    )
+    .exits(0);
+}
+
+#[test]
 fn hostile_shapes_are_refused_within_the_caps() {
     let keys: String = (0..1_000_000).map(|index| format!("  k{index}: 1\n")).collect();
     let merges = format!(
