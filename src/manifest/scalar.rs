@@ -55,7 +55,8 @@ fn tagged<'a>(name: &str, text: Cow<'a, str>) -> Result<Data<'a>, String> {
         ("null", data @ Data::Null)
         | ("bool", data @ Data::Bool(_))
         | ("int", data @ Data::Int { .. })
-        | ("float", data @ (Data::Int { .. } | Data::Float(_))) => Ok(data),
+        | ("float", data @ Data::Float(_)) => Ok(data),
+        ("float", Data::Int { value, .. }) => Ok(Data::Float(value as f64)),
         ("timestamp", _) if crate::metadata::is_timestamp(&text) => Ok(Data::Text(text)),
         ("binary", _) if let Ok(bytes) = BASE64_STANDARD.decode(text.replace(['\r', '\n'], "")) => {
             Ok(Data::Text(String::from_utf8_lossy(&bytes).into_owned().into()))
@@ -64,6 +65,21 @@ fn tagged<'a>(name: &str, text: Cow<'a, str>) -> Result<Data<'a>, String> {
             Err(format!("{} cannot be read as !!{name}", quote(&text)))
         }
         _ => Ok(Data::Text(text)),
+    }
+}
+
+/// The text of a float that is used as a key. kubectl narrows it to 32 bits, and gives it an
+/// exponent from a million up and below 0.0001.
+pub(super) fn float_key(value: f64) -> String {
+    let value = value as f32;
+    let scientific = format!("{value:e}");
+    let parts = scientific
+        .split_once('e')
+        .and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?)));
+    match parts {
+        Some((_, -4..6)) => value.to_string(),
+        Some((digits, power)) => format!("{digits}e{power:+03}"),
+        None => scientific.replace("inf", ".inf"),
     }
 }
 

@@ -297,7 +297,7 @@ impl<'a> Builder<'_, 'a> {
         let key = match key.data {
             Data::Text(text) => text,
             Data::Bool(_) | Data::Int { .. } => key.describe().into(),
-            Data::Float(value) => (value as f32).to_string().into(),
+            Data::Float(value) => scalar::float_key(value).into(),
             _ => {
                 let fault =
                     Diagnostic::error(Code::Syntax, format!("a key cannot be {}", key.describe()));

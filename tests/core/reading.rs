@@ -121,6 +121,8 @@ fn metadata_is_judged_as_the_api_server_judges_it() {
     for (line, path) in [
         ("creationTimestamp: 2026-02-30T00:00:00Z", "metadata.creationTimestamp"),
         ("creationTimestamp: 2026-01-01", "metadata.creationTimestamp"),
+        ("labels: {1171.0e3: a}", "metadata.labels.1.171e+06"),
+        ("labels: {!!float 1000000: a}", "metadata.labels.1e+06"),
         ("finalizers: [a b]", "metadata.finalizers[0]"),
         ("finalizers: [orphan, foregroundDeletion]", "metadata.finalizers"),
         (
