@@ -40,7 +40,9 @@ fn each_recorded_reply_takes_one_request_even_with_retries_on() {
     for (name, reply) in replies.as_object().unwrap() {
         let expected = match &**name {
             "empty" | "limit_2_page_2" => None,
-            "missing_crd" | "get_missing_object" => Some(Code::CrdMissing),
+            "missing_crd" | "missing_crd_but_group_served" | "get_missing_object" => {
+                Some(Code::CrdMissing)
+            }
             "missing_crd_no_permission" | "no_permission" | "no_token" => Some(Code::Forbidden),
             "bad_token" => Some(Code::Unauthenticated),
             _ => Some(Code::MultipleConfigs),
