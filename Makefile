@@ -3,7 +3,7 @@ SHELL := bash
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
-export PATH := $(CURDIR)/.tools/rust/bin:$(PATH):$(CURDIR)/.tools/bin
+export PATH := $(CURDIR)/.tools/rust/bin:$(CURDIR)/.tools/etcd/bin:$(PATH):$(CURDIR)/.tools/bin
 # The rules below and the tests look for what cargo builds here.
 export CARGO_TARGET_DIR := $(CURDIR)/target
 # Keeps the builder's home folder out of the modules, so that a commit gives one digest anywhere.
@@ -24,7 +24,7 @@ help: ## List the targets
 	@sed -n 's/^\([a-z0-9.-]*\):.*## /\1\t/p' Makefile | expand -t 24
 
 tools: rust ## Install what the build and the tests need, unless it is on PATH
-	$(NEED) wasm-opt wasm-pack wasm-bindgen node npm etcd kube-apiserver kubectl helm oras time docker-registry chromium
+	$(NEED) wasm-opt wasm-pack wasm-bindgen node npm etcd kube-apiserver kubectl helm oras time bwrap docker-registry chromium
 
 rust:
 	$(NEED) rust

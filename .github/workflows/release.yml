@@ -15,6 +15,8 @@ jobs:
         with:
           persist-credentials: false
       - uses: mamba-org/setup-micromamba@v2
+      # The tests stand in for a pod with bubblewrap, which needs user namespaces.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - uses: docker/login-action@v3
         with:
           registry: ${{ vars.REGISTRY_HOST }}

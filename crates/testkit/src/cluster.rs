@@ -1,5 +1,6 @@
 //! A throwaway etcd and kube-apiserver, with RBAC on and a real CA.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -9,6 +10,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::process::{Run, Server, eventually, tool};
+use crate::scripted::{Request, respond};
 use crate::tls::{Tls, agent, answers};
 
 /// The path of the configurations in the API.
@@ -50,11 +52,33 @@ pub(crate) fn kubeconfig(server: &str, ca: Option<&str>, token: &str) -> String 
     .to_string()
 }
 
+/// A version of the CRD.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Crd {
+    /// The one that we ship.
+    Ours,
+    /// bootc-operator's, which lacks the maximum.
+    Upstream,
+    /// A later one of theirs: no defaults, a list field and a status.
+    Newer,
+}
+
+impl Crd {
+    /// Its manifest, from the top of the checkout.
+    pub fn file(self) -> &'static str {
+        match self {
+            Crd::Ours => "deploy/chart/files/crd.yaml",
+            Crd::Upstream => "tests/cases/upstream-crd.json",
+            Crd::Newer => "tests/cases/newer-crd.json",
+        }
+    }
+}
+
 /// A control plane with no controllers and no nodes.
 pub struct Cluster {
     // Dropped in this order.
     api_server: Server,
-    _etcd: Server,
+    etcd: Server,
     folder: TempDir,
     agent: ureq::Agent,
     /// Keeps other users of the machine from guessing the tokens.
@@ -65,7 +89,8 @@ pub struct Cluster {
 impl Cluster {
     /// A cluster with nothing of ours in it.
     pub fn bare() -> Self {
-        let (folder, tls, secret) = (tempfile::tempdir().unwrap(), Tls::new(), fastrand::u128(..));
+        let (folder, tls, secret) =
+            (tempfile::tempdir().unwrap(), Tls::issued(), fastrand::u128(..));
         let agent = agent(Some(&tls));
         let tokens = ACCOUNTS
             .map(|(name, user, groups)| format!("{name}-{secret},{user},{name},{groups}\n"))
@@ -77,21 +102,13 @@ impl Cluster {
         }
         let etcd = start_etcd(folder.path(), &agent);
         let api_server = start_api_server(folder.path(), etcd.port, &agent);
-        Self { api_server, _etcd: etcd, folder, agent, secret, tls }
+        Self { api_server, etcd, folder, agent, secret, tls }
     }
 
-    /// A cluster with `deploy/install.yaml` applied.
-    pub fn installed() -> Self {
+    /// A cluster of the test's own, with `crd` and `deploy/rbac.yaml`. See also [`Cluster::shared`].
+    pub fn with(crd: Crd) -> Self {
         let cluster = Self::bare();
-        cluster.kubectl("apply -f deploy/install.yaml").ok();
-        cluster.await_crd();
-        cluster
-    }
-
-    /// A cluster with bootc-operator's own CRD, which lacks the maximum, and `deploy/rbac.yaml`.
-    pub fn upstream() -> Self {
-        let cluster = Self::bare();
-        cluster.kubectl("apply -f tests/cases/upstream-crd.json -f deploy/rbac.yaml").ok();
+        cluster.kubectl("apply -f deploy/rbac.yaml -f").arg(crd.file()).ok();
         cluster.await_crd();
         cluster
     }
@@ -129,8 +146,17 @@ impl Cluster {
         self.folder.path()
     }
 
+    pub(crate) fn process_ids(&self) -> [u32; 2] {
+        [self.api_server.id(), self.etcd.id()]
+    }
+
+    /// The API server's port.
+    pub fn port(&self) -> u16 {
+        self.api_server.port
+    }
+
     fn url(&self) -> String {
-        format!("https://127.0.0.1:{}", self.api_server.port)
+        format!("https://127.0.0.1:{}", self.port())
     }
 
     /// The kubeconfig of one of `ACCOUNTS`. Any other name gets a token that the server refuses.
@@ -202,7 +228,16 @@ impl Cluster {
 
     /// Every stored configuration.
     pub fn configs(&self) -> Vec<Value> {
-        self.send("GET", CONFIGS, &Value::Null)["items"].as_array().unwrap().clone()
+        self.send("GET", &format!("{CONFIGS}?limit=500"), &Value::Null)["items"]
+            .as_array()
+            .unwrap()
+            .clone()
+    }
+
+    /// A script that passes each request on, as the administrator.
+    pub fn forward(&self, request: &Request, out: &mut dyn Write) -> std::io::Result<()> {
+        let (status, body) = self.request("admin", &request.method, &request.path, &request.body);
+        respond(out, status, &body)
     }
 
     /// Deletes every configuration.
@@ -231,6 +266,13 @@ impl Cluster {
 }
 
 fn start_etcd(folder: &Path, agent: &ureq::Agent) -> Server {
+    let version = tool("etcd").arg("--version").ok().stdout;
+    let numbers =
+        version.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse::<u32>().ok());
+    assert!(
+        numbers.take(2).ge([3, 6]),
+        "the tests need etcd 3.6, which `make tools` builds: {version}"
+    );
     let command = |ports: [u16; 2]| {
         let [client, peer] = ports.map(|port| format!("http://127.0.0.1:{port}"));
         let mut etcd = tool("etcd");

@@ -5,21 +5,27 @@
 pub mod cases;
 mod cluster;
 pub mod docs;
+mod pod;
 mod policy_server;
 mod process;
+mod proxy;
 mod registry;
 mod scripted;
+mod shared;
 mod tls;
 mod webhook;
 
 use std::sync::LazyLock;
 
 use bootc_config_host::Policy;
-pub use cluster::{CONFIGS, Cluster, config};
+pub use cluster::{CONFIGS, Cluster, Crd, config};
 pub use policy_server::PolicyServer;
 pub use process::{Output, Run, eventually, find_tool, root, shell, tool, yaml_documents};
+pub use proxy::Proxy;
 pub use registry::Registry;
 pub use scripted::{Request, Scripted, respond};
+pub use shared::Shared;
+pub use tls::Tls;
 pub use webhook::embedded_webhook;
 
 /// The built and annotated policy, compiled once.

@@ -20,8 +20,9 @@ pub fn root() -> &'static Path {
 /// `PATH` as the Makefile sets it, with the release binary in front.
 fn search_path() -> OsString {
     let inherited = std::env::var_os("PATH").unwrap_or_default();
-    let folders =
-        [root().join("target/release")].into_iter().chain(std::env::split_paths(&inherited));
+    let folders = [root().join("target/release"), root().join(".tools/etcd/bin")]
+        .into_iter()
+        .chain(std::env::split_paths(&inherited));
     std::env::join_paths(folders.chain([root().join(".tools/bin")])).unwrap()
 }
 
@@ -44,6 +45,8 @@ pub fn tool(name: &str) -> Command {
         "https_proxy",
         "HTTP_PROXY",
         "http_proxy",
+        "NO_PROXY",
+        "no_proxy",
         "KUBERNETES_SERVICE_HOST",
         "CLICOLOR_FORCE",
         "MAKEFLAGS",
@@ -193,6 +196,10 @@ impl Server {
             }
         }
         panic!("the server keeps exiting:\n{}", std::fs::read_to_string(log).unwrap());
+    }
+
+    pub(crate) fn id(&self) -> u32 {
+        self.child.id()
     }
 
     fn has_exited(&mut self) -> bool {

@@ -9,6 +9,8 @@ use std::thread::Scope;
 
 use tempfile::NamedTempFile;
 
+use crate::Tls;
+
 /// A request as it arrived.
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -57,18 +59,21 @@ impl Scripted {
         Self::listen(scope, None, script)
     }
 
-    pub(crate) fn listen<'s>(
+    /// Likewise, over `tls` if that is given.
+    pub fn listen<'s>(
         scope: &'s Scope<'s, '_>,
-        tls: Option<Arc<rustls::ServerConfig>>,
+        tls: Option<&Tls>,
         script: impl Fn(&Request, &mut dyn Write) -> io::Result<()> + Send + Sync + 's,
     ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let (scheme, ca) = (if tls.is_some() { "https" } else { "http" }, tls.map(|tls| &*tls.ca));
+        let tls = tls.map(Tls::server);
         let (address, state, script) =
             (listener.local_addr().unwrap(), Arc::<State>::default(), Arc::new(script));
         let mut kubeconfig = NamedTempFile::new().unwrap();
         kubeconfig
             .write_all(
-                crate::cluster::kubeconfig(&format!("http://{address}"), None, "any").as_bytes(),
+                crate::cluster::kubeconfig(&format!("{scheme}://{address}"), ca, "any").as_bytes(),
             )
             .unwrap();
         let server = Self { address, state: state.clone(), kubeconfig };

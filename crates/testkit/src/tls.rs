@@ -3,20 +3,54 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
 /// All in PEM.
-pub(crate) struct Tls {
-    pub(crate) ca: String,
-    pub(crate) certificate: String,
-    pub(crate) key: String,
+pub struct Tls {
+    /// The certificate that signed `certificate`.
+    pub ca: String,
+    /// For 127.0.0.1.
+    pub certificate: String,
+    /// That of `certificate`.
+    pub key: String,
 }
 
 impl Tls {
-    pub(crate) fn new() -> Self {
+    /// A certificate that is its own authority, as `openssl req -x509` makes.
+    pub fn self_signed_ca() -> Self {
+        let mut params = CertificateParams::new(["127.0.0.1".into()]).unwrap();
+        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        let key = KeyPair::generate().unwrap();
+        let certificate = params.self_signed(&key).unwrap().pem();
+        Self { ca: certificate.clone(), certificate, key: key.serialize_pem() }
+    }
+
+    /// An X.509 version 1 certificate, which rcgen cannot make: one with its version cut out. Its
+    /// signature no longer holds, so it suits only a server that asks for no client certificate.
+    pub fn version_1() -> Self {
+        let mut params = CertificateParams::default();
+        // Long enough for both outer lengths to take two bytes.
+        params.distinguished_name.push(DnType::OrganizationName, "o".repeat(60));
+        let key = KeyPair::generate().unwrap();
+        let mut der = params.self_signed(&key).unwrap().der().to_vec();
+        assert_eq!(der.drain(8..13).as_slice(), [0xa0, 3, 2, 1, 2]);
+        for at in [2, 6] {
+            let length = u16::from_be_bytes([der[at], der[at + 1]]) - 5;
+            der[at..at + 2].copy_from_slice(&length.to_be_bytes());
+        }
+        let body = BASE64_STANDARD.encode(der);
+        let certificate =
+            format!("-----BEGIN CERTIFICATE-----\n{body}\n-----END CERTIFICATE-----\n");
+        Self { ca: certificate.clone(), certificate, key: key.serialize_pem() }
+    }
+
+    /// A certificate from a new authority.
+    pub fn issued() -> Self {
         let mut authority = CertificateParams::default();
         authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         authority.distinguished_name.push(DnType::CommonName, "bootc-config test CA");

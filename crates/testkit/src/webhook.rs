@@ -45,7 +45,7 @@ impl Cluster {
         eventually("the webhook is no longer called", || !self.probe().contains("webhook"));
     }
 
-    fn probe(&self) -> String {
+    pub(crate) fn probe(&self) -> String {
         let mut probe = config("probe", json!({}));
         probe["metadata"]["annotations"] = json!({"bootc-config/probe": ""});
         self.request("admin", "POST", &format!("{CONFIGS}?dryRun=All"), &probe.to_string()).1
@@ -93,7 +93,7 @@ pub fn embedded_webhook<'s>(
             (_, body) => Err(body),
         }
     });
-    let server = Scripted::listen(scope, Some(cluster.tls.server()), move |request, out| {
+    let server = Scripted::listen(scope, Some(&cluster.tls), move |request, out| {
         let request = &serde_json::from_str::<Value>(&request.body)?["request"];
         let verdict = policy
             .validate(
