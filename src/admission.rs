@@ -17,19 +17,22 @@ const MAX_MESSAGE_BYTES: usize = 4096;
 const TAIL_BYTES: usize = 24;
 const MAX_UNKNOWN_WARNINGS: usize = 12;
 
-const METADATA: Keep = Keep::Only(&[
+const METADATA: Keep = Keep::only(&[
     ("name", Keep::All),
-    ("annotations", Keep::Only(&[(PROBE_ANNOTATION, Keep::All)])),
+    ("annotations", Keep::only(&[(PROBE_ANNOTATION, Keep::All)])),
 ]);
-const REQUEST: Keep = Keep::Only(&[
-    ("kind", Keep::Only(&[("group", Keep::All), ("kind", Keep::All)])),
+const REQUEST: Keep = Keep::only(&[
+    ("kind", Keep::only(&[("group", Keep::All), ("kind", Keep::All)])),
     ("operation", Keep::All),
     ("name", Keep::All),
     ("dryRun", Keep::All),
-    ("object", Keep::Except(&[("metadata", METADATA), ("status", Keep::Nothing)])),
-    ("oldObject", Keep::Except(&[("metadata", Keep::Nothing), ("status", Keep::Nothing)])),
+    ("object", Keep::Keys(&[("metadata", METADATA), ("status", Keep::Nothing)], &Keep::All)),
+    (
+        "oldObject",
+        Keep::Keys(&[("metadata", Keep::Nothing), ("status", Keep::Nothing)], &Keep::All),
+    ),
 ]);
-const PAYLOAD: Keep = Keep::Only(&[("request", REQUEST), ("settings", Keep::All)]);
+const PAYLOAD: Keep = Keep::only(&[("request", REQUEST), ("settings", Keep::All)]);
 
 /// The answer to a request.
 #[derive(Debug, PartialEq, Eq)]

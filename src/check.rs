@@ -100,12 +100,19 @@ impl Checker {
 
 /// The configuration in a file that stands in for a cluster, if it holds one.
 pub fn config_in_file(file: &str, contents: &[u8]) -> Result<Option<Config>, Vec<Diagnostic>> {
-    let mut config = None;
-    let warnings = each_config(file, contents, &mut Only::default(), &mut |object, findings| {
+    let (mut config, mut seen) = (None, Only::default());
+    let warnings = each_config(file, contents, &mut seen, &mut |object, findings| {
         metadata::require_name(object, findings);
         config = Some(Config::new(object, examine(object, &PolicySettings::lenient(), findings)));
     });
     let warnings = no_errors(warnings)?;
+    if !seen.any_document {
+        let fault =
+            Diagnostic::error(Code::NoInput, format!("{} holds no document", escape(file, 1024)));
+        return Err(vec![
+            fault.help("check the command that wrote it; to take the defaults, give an empty List"),
+        ]);
+    }
     Ok(config.map(|config| Config { warnings, ..config }))
 }
 
@@ -152,7 +159,10 @@ pub(crate) fn no_errors(found: Vec<Diagnostic>) -> Result<Vec<Diagnostic>, Vec<D
 
 /// Describes the first configuration seen, beside which any other is a fault.
 #[derive(Debug, Default)]
-pub(crate) struct Only(Option<String>);
+pub(crate) struct Only {
+    first: Option<String>,
+    any_document: bool,
+}
 
 pub(crate) fn each_config(
     file: &str,
@@ -161,14 +171,15 @@ pub(crate) fn each_config(
     visit: &mut dyn FnMut(&Node<'_>, &mut Findings),
 ) -> Vec<Diagnostic> {
     manifest::read(file, contents, manifest::is_irrelevant, &mut |document, findings| {
+        only.any_document |= !document.is_null();
         manifest::configurations(document, findings, &mut |object, findings| {
             if findings.is_full() {
                 return;
             }
             visit(object, findings);
             let name = object.name().map_or_else(|| "one with no name".into(), quote);
-            match &only.0 {
-                None => only.0 = Some(format!("{name} in {}", escape(file, 1024))),
+            match &only.first {
+                None => only.first = Some(format!("{name} in {}", escape(file, 1024))),
                 Some(first) => {
                     let place = object.get("metadata").and_then(|metadata| metadata.get("name"));
                     let fault = singleton::second(&format!("{name} is a second, after {first}"));

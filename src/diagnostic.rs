@@ -102,6 +102,8 @@ codes! {
     NotRestored = "not-restored",
     /// A file could not be read or a program could not be started.
     Io = "io",
+    /// The input holds no document at all, as a failed export or render leaves.
+    NoInput = "no-input",
 }
 
 impl fmt::Display for Code {

@@ -79,17 +79,12 @@ impl Flags {
                 (None, None) if field.is_period() => {
                     flags.invalid.push(bad(field, "needs a value"))
                 }
-                (None, _) => match next.and_then(|text| parse_bool(&text.to_ascii_lowercase())) {
-                    Some(meant) => {
-                        index += 1;
-                        let fault = bad(
-                            field,
-                            "is followed by a separate value: Go would read true, and ignore every later flag",
-                        );
-                        flags.misread.push(fault.help(format!("write --{}={meant}", field.flag)));
-                    }
-                    None => flags.set(field, "true"),
-                },
+                // Go takes any word that is no flag, even an empty one, for the end of the flags.
+                (None, Some(word)) if !word.starts_with('-') || word == "-" => {
+                    index += 1;
+                    flags.misread.push(stray_word(field, word));
+                }
+                (None, _) => flags.set(field, "true"),
             }
             flags.uses.push((field, start..index));
         }
@@ -137,6 +132,20 @@ fn bad(field: &Field, what: &str) -> Diagnostic {
         }
     };
     Diagnostic::error(Code::InvalidFlag, format!("--{flag} {what}")).path(field.path()).help(help)
+}
+
+fn stray_word(field: &Field, word: &str) -> Diagnostic {
+    let cause = "Go would read true, and ignore every later flag";
+    let fault = bad(field, &format!("is followed by the separate word {}: {cause}", quote(word)));
+    let meant = match &*word.to_ascii_lowercase() {
+        "y" | "yes" | "on" => Some(true),
+        "n" | "no" | "off" => Some(false),
+        other => parse_bool(other),
+    };
+    match meant {
+        Some(meant) => fault.help(format!("write --{}={meant}", field.flag)),
+        None => fault,
+    }
 }
 
 fn parse_bool(text: &str) -> Option<bool> {

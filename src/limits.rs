@@ -10,6 +10,9 @@ pub const MAX_LIST_BYTES: usize = 16 << 20;
 pub(crate) const MAX_DEPTH: usize = 256;
 /// Values held for one object. No object that fits the API server's 3 MiB request has this many.
 pub(crate) const MAX_VALUES: usize = 2 << 20;
+/// Keys held of a listed configuration, down to its fields. They fit a pod of 128 MiB, and no
+/// object within the API server's 3 MiB has as many.
+pub(crate) const MAX_LISTED_KEYS: usize = 400_000;
 /// Errors reported for one input, and likewise warnings of unknown fields.
 pub(crate) const MAX_DIAGNOSTICS: usize = 1000;
 
@@ -30,7 +33,7 @@ pub(crate) fn too_deep() -> Diagnostic {
     .help("look for brackets that are opened and never closed")
 }
 
-pub(crate) fn too_many_values() -> Diagnostic {
-    Diagnostic::error(Code::TooLarge, format!("one object holds more than {MAX_VALUES} values"))
+pub(crate) fn too_many_values(limit: usize) -> Diagnostic {
+    Diagnostic::error(Code::TooLarge, format!("one object holds more than {limit} values"))
         .help("split it: no API server stores an object this large")
 }

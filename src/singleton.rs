@@ -27,15 +27,19 @@ pub(crate) fn admit(own_name: Option<&str>, cluster: &dyn Cluster, findings: &mu
             return findings.push(lookup_failed("could not list the configurations", &cause));
         }
     };
-    let listing = match Listing::read(&reply).and_then(Listing::complete) {
-        Ok(listing) => listing,
-        Err(fault) => {
+    let names = match Listing::read(&reply) {
+        Ok(Listing { names, more: false, .. }) => names,
+        other => {
+            let cause = other
+                .map_or_else(|fault| fault.message, |_| "it is only one page of the list".into());
             return findings
-                .push(lookup_failed("could not read the list of configurations", &fault.message));
+                .push(lookup_failed("could not read the list of configurations", &cause));
         }
     };
     // The audit scanner replays stored objects as CREATE, so an object is not its own rival.
-    for (gets, name) in listing.names().filter(|name| Some(*name) != own_name).enumerate() {
+    for (gets, name) in
+        names.iter().map(String::as_str).filter(|name| Some(*name) != own_name).enumerate()
+    {
         let state = if gets == MAX_GETS {
             "is listed, among too many to confirm"
         } else {
@@ -66,14 +70,15 @@ pub(crate) fn second(first: &str) -> Diagnostic {
         .path("metadata.name")
 }
 
-/// The fault of a cluster that stores all of `names`.
-pub fn too_many(names: &[String]) -> Diagnostic {
+/// The fault of a cluster that stores all of `names`, and perhaps `more`.
+pub fn too_many(names: &[String], more: bool) -> Diagnostic {
     let mut shown: Vec<_> =
         names.iter().take(MAX_NAMED).map(|name| escape(name, MAX_NAME)).collect();
-    if names.len() > MAX_NAMED {
+    if more || names.len() > MAX_NAMED {
         shown.push("...".into());
     }
-    second(&format!("this one has {}: {}", names.len(), shown.join(", ")))
+    let over = if more { "more than " } else { "" };
+    second(&format!("this one has {over}{}: {}", names.len(), shown.join(", ")))
         .path("")
         .help(format!("keep one, and remove each other with: kubectl delete {PLURAL} NAME"))
 }

@@ -4,7 +4,7 @@ use crate::diagnostic::{Code, Diagnostic, Findings};
 use crate::document::{Data, Node};
 use crate::field::Field;
 use crate::json::{self, Keep};
-use crate::limits::MAX_LIST_BYTES;
+use crate::limits::{self, MAX_LIST_BYTES, MAX_LISTED_KEYS};
 use crate::resolve::Origin;
 use crate::resource::{API_VERSION, KIND, Spec};
 use crate::settings::PolicySettings;
@@ -39,27 +39,30 @@ impl Config {
 pub enum ListFault {
     /// It is not a whole list of configurations.
     Malformed(Diagnostic),
-    /// It holds these, sorted.
-    Multiple(Vec<String>),
+    /// It holds several.
+    Multiple {
+        /// Those on its first page, sorted.
+        names: Vec<String>,
+        /// Whether there is another page.
+        more: bool,
+    },
     /// The one configuration, by this name, has these faults.
     Invalid(String, Vec<Diagnostic>),
 }
 
 /// The configuration in the API server's reply to a LIST, if there is one.
 pub fn config_in_list(reply: &[u8]) -> Result<Option<Config>, ListFault> {
-    let listing = Listing::read(reply).map_err(ListFault::Malformed)?;
+    let Listing { list, mut names, more } = Listing::read(reply).map_err(ListFault::Malformed)?;
     // Some other empty list must not pass for "no configuration".
-    let kind = listing.0.text_at("kind").and_then(|kind| kind.strip_suffix("List"));
-    if kind != Some(KIND) || listing.0.text_at("apiVersion") != Some(API_VERSION) {
+    let kind = list.text_at("kind").and_then(|kind| kind.strip_suffix("List"));
+    if kind != Some(KIND) || list.text_at("apiVersion") != Some(API_VERSION) {
         return Err(ListFault::Malformed(malformed("it is not a list of configurations")));
     }
-    if listing.items().len() > 1 {
-        let mut names: Vec<_> = listing.names().map(String::from).collect();
-        names.sort();
-        return Err(ListFault::Multiple(names));
+    if more || names.len() > 1 {
+        names.sort_unstable();
+        return Err(ListFault::Multiple { names, more });
     }
-    let listing = listing.complete().map_err(ListFault::Malformed)?;
-    let Some(object) = listing.items().first() else { return Ok(None) };
+    let Some([object]) = list.get("items").and_then(Node::list) else { return Ok(None) };
     let mut findings = Findings::default();
     let config =
         Config::new(object, judge(object, None, &PolicySettings::lenient(), &mut findings));
@@ -79,36 +82,47 @@ pub fn stored_faults(object: &serde_json::Value) -> Vec<Diagnostic> {
     findings.into_vec()
 }
 
-/// A list whose items all have names.
-pub(crate) struct Listing<'a>(Node<'a>);
+/// What the rules read of a list. The value of an unknown field is never built, however large.
+const LIST: Keep = Keep::only(&[
+    ("apiVersion", Keep::Outline),
+    ("kind", Keep::Outline),
+    ("metadata", Keep::only(&[("continue", Keep::Outline)])),
+    ("items", Keep::Keys(&[("metadata", METADATA), ("spec", SPEC)], &Keep::Outline)),
+]);
+const METADATA: Keep =
+    Keep::only(&[("name", Keep::Outline), ("uid", Keep::Outline), ("generation", Keep::Outline)]);
+const SPEC: Keep = Keep::Keys(&[], &Keep::Keys(&[], &Keep::Outline));
+
+/// One page of a list whose items all have names.
+pub(crate) struct Listing<'a> {
+    /// Of its items, it holds the first alone.
+    list: Node<'a>,
+    pub(crate) names: Vec<String>,
+    /// Whether there is another page.
+    pub(crate) more: bool,
+}
 
 impl<'a> Listing<'a> {
     pub(crate) fn read(reply: &'a [u8]) -> Result<Self, Diagnostic> {
-        let list = json::read(reply, MAX_LIST_BYTES, &Keep::All)?;
-        let items = list
-            .get("items")
-            .and_then(Node::list)
-            .ok_or_else(|| malformed("it has no list of items"))?;
-        if items.iter().any(|item| item.name().is_none()) {
+        limits::check_size(reply, MAX_LIST_BYTES)?;
+        let (mut names, mut items) = (Vec::new(), 0);
+        let mut all_but_the_first = |item: &Node<'_>| {
+            names.extend(item.name().map(String::from));
+            items += 1;
+            items > 1
+        };
+        let list = json::Reader::new(reply, &mut all_but_the_first)
+            .holding(MAX_LISTED_KEYS)
+            .only_value(&LIST)?;
+        if list.get("items").and_then(Node::list).is_none_or(|held| held.len() != items.min(1)) {
+            return Err(malformed("it has no list of items"));
+        }
+        if names.len() < items {
             return Err(malformed("an item has no name"));
         }
-        Ok(Self(list))
-    }
-
-    /// Refuses one page of several.
-    pub(crate) fn complete(self) -> Result<Self, Diagnostic> {
-        match self.0.get("metadata").and_then(|metadata| metadata.text_at("continue")) {
-            None | Some("") => Ok(self),
-            Some(_) => Err(malformed("it is only one page of the list")),
-        }
-    }
-
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.items().iter().filter_map(Node::name)
-    }
-
-    fn items(&self) -> &[Node<'a>] {
-        self.0.get("items").and_then(Node::list).unwrap_or_default()
+        let token = list.get("metadata").and_then(|metadata| metadata.get("continue"));
+        let more = token.is_some_and(|token| token.text() != Some(""));
+        Ok(Self { list, names, more })
     }
 }
 

@@ -1,4 +1,5 @@
 # Puts `bootc-config exec` in front of bootc-operator's two workloads, whose image stays as it is.
+# The retries let a pod that starts just after its node rebooted wait for the API server.
 # Your own kustomization must say where the image `bootc-config` is; see docs/workloads.md.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
@@ -19,7 +20,7 @@ patches:
           spec:
             containers:
               - name: manager
-                command: [/bootc-config/bootc-config, exec, controller, --, manager]
+                command: [/bootc-config/bootc-config, exec, controller, --retries=30, --timeout=2m, --, manager]
                 volumeMounts:
                   - {name: bootc-config, mountPath: /bootc-config, readOnly: true}
   - target:
@@ -34,6 +35,6 @@ patches:
           spec:
             containers:
               - name: daemon
-                command: [/bootc-config/bootc-config, exec, daemon, --, daemon]
+                command: [/bootc-config/bootc-config, exec, daemon, --retries=30, --timeout=2m, --, daemon]
                 volumeMounts:
                   - {name: bootc-config, mountPath: /bootc-config, readOnly: true}

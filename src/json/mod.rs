@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::document::{Data, Discard, Entry, Node, Span};
+use crate::document::{Data, Entry, Node, Span};
 use crate::limits::{self, MAX_DEPTH, MAX_VALUES};
 
 /// A longer value that no rule reads is checked only for its quotes, brackets and depth. The
@@ -23,19 +23,20 @@ const MAX_CHECKED_BYTES: usize = 16 << 10;
 pub(crate) enum Keep {
     All,
     Nothing,
-    /// These keys as stated, and no others.
-    Only(&'static [(&'static str, Keep)]),
-    /// These keys as stated, and all of the others.
-    Except(&'static [(&'static str, Keep)]),
+    /// A scalar, or else an empty collection of the same type.
+    Outline,
+    /// These keys as stated, and every other as the second says.
+    Keys(&'static [(&'static str, Keep)], &'static Keep),
 }
 
 impl Keep {
+    /// These keys as stated, and no others.
+    pub(crate) const fn only(listed: &'static [(&'static str, Keep)]) -> Self {
+        Keep::Keys(listed, &Keep::Nothing)
+    }
+
     fn below(&'static self, key: &str) -> &'static Keep {
-        let (listed, others) = match self {
-            Keep::Only(listed) => (listed, &Keep::Nothing),
-            Keep::Except(listed) => (listed, &Keep::All),
-            _ => return self,
-        };
+        let Keep::Keys(listed, others) = self else { return self };
         listed.iter().find(|(name, _)| *name == key).map_or(others, |(_, keep)| keep)
     }
 }
@@ -47,23 +48,33 @@ pub(crate) fn read<'a>(
     keep: &'static Keep,
 ) -> Result<Node<'a>, Diagnostic> {
     limits::check_size(bytes, limit)?;
-    let mut reader = Reader::new(bytes, |_| false);
-    let node = reader.next_value(keep)?;
-    if reader.is_done() { Ok(node) } else { Err(reader.syntax("text follows the value")) }
+    Reader::new(bytes, &mut |_| false).only_value(keep)
 }
 
 /// Reads values that follow one another.
-pub(crate) struct Reader<'a> {
+pub(crate) struct Reader<'r, 'a> {
     bytes: &'a [u8],
-    discard: Discard,
+    /// Says whether an element of the outermost `items` can be forgotten as soon as it is read.
+    discard: &'r mut dyn FnMut(&Node<'_>) -> bool,
+    max_values: usize,
     at: usize,
     depth: usize,
     values: usize,
 }
 
-impl<'a> Reader<'a> {
-    pub(crate) fn new(bytes: &'a [u8], discard: Discard) -> Self {
-        Self { bytes, discard, at: 0, depth: 0, values: 0 }
+impl<'r, 'a> Reader<'r, 'a> {
+    pub(crate) fn new(bytes: &'a [u8], discard: &'r mut dyn FnMut(&Node<'_>) -> bool) -> Self {
+        Self { bytes, discard, max_values: MAX_VALUES, at: 0, depth: 0, values: 0 }
+    }
+
+    /// Lowers the number of values that may be held at once.
+    pub(crate) fn holding(self, max_values: usize) -> Self {
+        Self { max_values, ..self }
+    }
+
+    pub(crate) fn only_value(mut self, keep: &'static Keep) -> Result<Node<'a>, Diagnostic> {
+        let node = self.next_value(keep)?;
+        if self.is_done() { Ok(node) } else { Err(self.syntax("text follows the value")) }
     }
 
     pub(crate) fn is_done(&mut self) -> bool {
@@ -81,7 +92,13 @@ impl<'a> Reader<'a> {
         let start = self.at;
         self.values += 1;
         let data = match first {
-            _ if self.values > MAX_VALUES => return Err(self.here(limits::too_many_values())),
+            _ if self.values > self.max_values => {
+                return Err(self.here(limits::too_many_values(self.max_values)));
+            }
+            Some(open @ (b'{' | b'[')) if matches!(keep, Keep::Outline) => {
+                self.skip()?;
+                if open == b'{' { Data::Map([].into()) } else { Data::List([].into()) }
+            }
             Some(b'{') => self.map(keep)?,
             Some(b'[') => self.list(keep, is_items)?,
             _ => scalar(self.token(self.bytes.len())?)

@@ -73,11 +73,11 @@ fn is_json(text: &str) -> bool {
 
 fn json_stream(
     text: &str,
-    discard: Discard,
+    mut discard: Discard,
     visit: &mut dyn FnMut(&Node<'_>, &mut Findings),
     findings: &mut Findings,
 ) {
-    let mut reader = json::Reader::new(text.as_bytes(), discard);
+    let mut reader = json::Reader::new(text.as_bytes(), &mut discard);
     while !reader.is_done() && !findings.is_full() {
         match reader.next_value(&Keep::All) {
             Ok(document) => visit(&document, findings),

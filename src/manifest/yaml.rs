@@ -209,7 +209,7 @@ impl<'a> Builder<'_, 'a> {
             return Err(limits::too_deep().at(span));
         }
         if self.held > MAX_VALUES {
-            return Err(limits::too_many_values().at(span));
+            return Err(limits::too_many_values(MAX_VALUES).at(span));
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use bootc_config_loader::Loader;
-use bootc_config_testkit::{CONFIGS, Cluster, Run, tool};
+use bootc_config_testkit::{CONFIGS, Cluster, Crd, Run, tool};
 use serde_json::json;
 use tokio::task::JoinSet;
 
@@ -28,7 +28,7 @@ fn memory(work: &str, mut command: Command, goal: u64) {
 }
 
 pub fn run() {
-    let cluster = Cluster::installed();
+    let cluster = Cluster::with(Crd::Ours);
     cluster.kubectl("apply -f").arg(MANIFEST).ok();
     // The time includes `true` itself, which only counts against us.
     let exec = || cluster.tool("bootc-config", "exec daemon -- true");

@@ -5,13 +5,31 @@ use std::time::Duration;
 
 use bootc_config::internal::{ListFault, config_in_list, escape, is_subdomain, parse_duration};
 use bootc_config::{Code, Diagnostic};
-use bootc_config_loader::internal::{Reply, Target, collection, send, within};
-use bootc_config_loader::{Error, Loader, kube};
+use bootc_config_loader::Error;
+use bootc_config_loader::internal::{Chosen, Connection, Reply, Target, list_path};
 use http::{Method, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::shell::word;
+
 pub type Faults = Vec<Diagnostic>;
+
+/// Keeps a page of large pods within the bound on a reply.
+const PAGE: &str = "250";
+
+#[derive(serde::Deserialize)]
+struct Page<T> {
+    #[serde(default)]
+    metadata: PageMetadata,
+    items: Vec<T>,
+}
+
+#[derive(Default, serde::Deserialize)]
+struct PageMetadata {
+    #[serde(default, rename = "continue")]
+    next: String,
+}
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Cluster")]
@@ -22,7 +40,7 @@ pub struct ClusterArgs {
     /// The kubeconfig's context
     #[arg(long, value_name = "NAME")]
     pub context: Option<String>,
-    /// The time allowed for each request
+    /// The time allowed for each request; in exec and resolve, for the whole load with its retries
     #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = duration)]
     pub timeout: Duration,
 }
@@ -40,48 +58,25 @@ pub fn name(text: &str) -> Result<String, &'static str> {
     if is_subdomain(text) { Ok(text.into()) } else { Err("not a valid Kubernetes name") }
 }
 
-/// `text` as one word of a shell command.
-pub fn word(text: &str) -> String {
-    let text = escape(text, usize::MAX);
-    shlex::try_quote(&text).map_or_else(|_| "''".into(), Into::into)
-}
-
 impl ClusterArgs {
-    pub fn loader(&self, file: Option<PathBuf>) -> Loader {
-        let mut loader = Loader::new().deadline(self.timeout);
-        if let Some(path) = &self.kubeconfig {
-            loader = loader.kubeconfig(path);
-        }
-        if let Some(name) = &self.context {
-            loader = loader.context(name);
-        }
-        match file {
-            Some(path) if *path == *crate::input::STDIN => loader.file("/dev/stdin"),
-            Some(path) => loader.file(path),
-            None => loader,
-        }
-    }
-
     /// `program`, with the flags that aim it at the same cluster.
     pub fn command(&self, program: &str) -> String {
-        let kubeconfig = self
-            .kubeconfig
-            .iter()
-            .map(|path| format!(" --kubeconfig {}", word(&path.to_string_lossy())));
+        let kubeconfig = self.kubeconfig.iter().map(|path| format!(" --kubeconfig {}", word(path)));
         let context = self.context.iter().map(|name| format!(" --context {}", word(name)));
         std::iter::once(program.into()).chain(kubeconfig).chain(context).collect()
     }
 
     pub async fn connect(&self) -> Result<Api, Faults> {
         let target = Target { kubeconfig: self.kubeconfig.clone(), context: self.context.clone() };
-        let client =
-            within(self.timeout, target.connect()).await.map_err(|error| error.diagnostics())?;
-        Ok(Api { client, timeout: self.timeout })
+        // A login in a browser takes as long as it takes, so the timeout does not cover this.
+        let connect = async { Chosen::from(&target).await?.connect(Some(self.timeout)).await };
+        let connection = connect.await.map_err(|error| error.diagnostics())?;
+        Ok(Api { connection, timeout: self.timeout })
     }
 }
 
 pub struct Api {
-    client: kube::Client,
+    connection: Connection,
     timeout: Duration,
 }
 
@@ -93,9 +88,52 @@ impl Api {
         path: &str,
         body: Option<&Value>,
     ) -> Result<Reply, Faults> {
-        within(self.timeout, send(&self.client, method, path, body))
+        self.connection
+            .send(method, path, body, self.timeout)
             .await
             .map_err(|error| error.diagnostics())
+    }
+
+    /// Gives `take` each object of a list, a page at a time. False means that the resource is not served.
+    pub async fn each<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        selector: &str,
+        mut take: impl FnMut(T),
+    ) -> Result<bool, Faults> {
+        let mut token = String::new();
+        loop {
+            let pairs = [("limit", PAGE), ("labelSelector", selector), ("continue", &token)];
+            let pairs = pairs.into_iter().filter(|(_, value)| !value.is_empty());
+            let query =
+                form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
+            let page = self.get::<Page<T>>(&format!("{path}?{query}")).await?;
+            let next = page.map(|page| {
+                page.items.into_iter().for_each(&mut take);
+                page.metadata.next
+            });
+            match next {
+                None if token.is_empty() => return Ok(false),
+                Some(next) if next.is_empty() => return Ok(true),
+                Some(next) if next != token => token = next,
+                _ => {
+                    return Err(vec![Diagnostic::error(
+                        Code::MalformedReply,
+                        "the server gave no next page of a list",
+                    )]);
+                }
+            }
+        }
+    }
+
+    /// Every object of a list, unless the resource is not served.
+    pub async fn list<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        selector: &str,
+    ) -> Result<Option<Vec<T>>, Faults> {
+        let mut all = Vec::new();
+        Ok(self.each(path, selector, |object| all.push(object)).await?.then_some(all))
     }
 
     /// The object at `path`, unless there is none.
@@ -110,11 +148,13 @@ impl Api {
 
     /// Every stored configuration, valid or not.
     pub async fn configurations(&self) -> Result<Vec<Value>, Faults> {
-        let reply = self.send(Method::GET, &collection(), None).await?;
+        let reply = self.send(Method::GET, &list_path(), None).await?;
         if reply.status != StatusCode::OK {
             return Err(reply.error().diagnostics());
         }
-        if let Err(fault @ ListFault::Malformed(_)) = config_in_list(&reply.body) {
+        if let Err(fault @ (ListFault::Malformed(_) | ListFault::Multiple { more: true, .. })) =
+            config_in_list(&reply.body)
+        {
             return Err(Error::from(fault).diagnostics());
         }
         Ok(elements(&parse::<Value>(&reply)?["items"]).to_vec())
@@ -143,6 +183,11 @@ pub fn is_denial(reply: &Reply) -> bool {
     let message = reply.message();
     !reply.status.is_success()
         && ["denied the request", "denied request"].iter().any(|mark| message.contains(mark))
+}
+
+/// Whether the server refused the request because a webhook gave no answer.
+pub fn webhook_failed(reply: &Reply) -> bool {
+    reply.message().contains("failed calling webhook")
 }
 
 pub fn elements(list: &Value) -> &[Value] {

@@ -2,14 +2,15 @@
 
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+
 use std::process::Command;
 
 use bootc_config::internal::{COMPONENTS, FIELDS, Flags, asks_for_help, escape, go_flag};
 use bootc_config::{Code, Diagnostic, Severity, Source};
 use clap::builder::PossibleValuesParser;
 
-use crate::api::{ClusterArgs, Faults};
+use crate::api::Faults;
+use crate::load::LoadArgs;
 use crate::output::{Exit, log};
 use crate::resolve::origin;
 
@@ -18,14 +19,12 @@ pub struct Args {
     /// Whose settings to pass
     #[arg(value_parser = PossibleValuesParser::new(COMPONENTS.iter().map(|component| component.key)))]
     component: String,
-    /// Read this manifest in place of the cluster
-    #[arg(short, long)]
-    file: Option<PathBuf>,
+
     /// The program and its arguments, which pass untouched and so win
     #[arg(last = true, required = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
     #[command(flatten)]
-    cluster: ClusterArgs,
+    load: LoadArgs,
 }
 
 /// Returns only if the program was not started.
@@ -55,13 +54,12 @@ async fn load(args: &Args, words: &[impl AsRef<str>]) -> Result<Vec<String>, Fau
     if !flags.misread.is_empty() {
         return Err(flags.misread);
     }
-    let mut cluster = args.cluster.clone();
+    let mut loader = args.load.loader();
     // The settings must come from the cluster that the program is about to use.
     if let Some(path) = go_flag(words, "kubeconfig").filter(|path| !path.is_empty()) {
-        cluster.kubeconfig = Some(path.into());
+        loader = loader.kubeconfig(path);
     }
-    let resolved =
-        cluster.loader(args.file.clone()).load().await.map_err(|error| error.diagnostics())?;
+    let resolved = loader.load().await.map_err(|error| error.diagnostics())?;
 
     log(&format!("bootc-config: {}\n", origin(&resolved)));
     resolved.diagnostics.iter().for_each(report);

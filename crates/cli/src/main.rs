@@ -6,8 +6,10 @@ mod check;
 mod doctor;
 mod exec;
 mod input;
+mod load;
 mod output;
 mod resolve;
+mod shell;
 
 use clap::{CommandFactory, Parser};
 
@@ -73,7 +75,20 @@ fn completions(shell: clap_complete::Shell, format: Format) -> Exit {
     Exit::Fine
 }
 
+/// kubectl skips an empty entry, such as a trailing comma leaves. kube reads the variable itself,
+/// and refuses one.
+#[allow(unsafe_code)]
+fn drop_empty_entries_of_no_proxy() {
+    for name in ["NO_PROXY", "no_proxy"] {
+        let Ok(list) = std::env::var(name) else { continue };
+        let entries: Vec<_> = list.split(',').filter(|entry| !entry.trim().is_empty()).collect();
+        // SAFETY: `main` calls this first, while the process has one thread.
+        unsafe { std::env::set_var(name, entries.join(",")) };
+    }
+}
+
 fn main() {
+    drop_empty_entries_of_no_proxy();
     let command = Command::parse();
     // Exits without dropping the runtime, which would wait for a credential plugin that hangs.
     match tokio::runtime::Builder::new_current_thread().enable_all().build() {

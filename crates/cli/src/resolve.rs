@@ -1,18 +1,13 @@
 //! `resolve`: what the workloads would run with.
 
-use std::path::PathBuf;
-
 use bootc_config::Resolved;
 use bootc_config::internal::escape;
 
-use crate::api::ClusterArgs;
+use crate::load::LoadArgs;
 use crate::output::{self, Exit, Format, log, print};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Read this manifest, or - for standard input, in place of the cluster
-    #[arg(short, long)]
-    file: Option<PathBuf>,
     /// How to print the result
     #[arg(short, long, default_value = "text")]
     output: Format,
@@ -20,17 +15,12 @@ pub struct Args {
     #[arg(last = true, value_name = "WORKLOAD_FLAGS")]
     flags: Vec<String>,
     #[command(flatten)]
-    cluster: ClusterArgs,
+    load: LoadArgs,
 }
 
 pub async fn run(args: Args) -> Exit {
-    let loaded = args
-        .cluster
-        .loader(args.file)
-        .flags(args.flags)
-        .load()
-        .await
-        .map_err(|error| error.diagnostics());
+    let loaded =
+        args.load.loader().flags(args.flags).load().await.map_err(|error| error.diagnostics());
     match (&loaded, args.output) {
         (Ok(resolved), Format::Json) => print(&output::json(resolved)),
         (Err(faults), Format::Json) => print(&output::json(&Resolved::failure(faults))),

@@ -1,200 +1,177 @@
-//! Finds a cluster, and makes single requests with bounded replies.
+//! kube's client, with bounded replies and bounded waits.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use bootc_config::internal::{API_VERSION, MAX_INPUT_BYTES, MAX_LIST_BYTES, PLURAL, escape};
-use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
-use http::{HeaderMap, Method, Request, StatusCode};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
-use hyper_util::client::legacy::{self, connect::HttpConnector};
-use hyper_util::rt::TokioExecutor;
-use kube::client::ConfigExt;
-use kube::config::{KubeConfigOptions, Kubeconfig};
+use bootc_config::internal::{API_VERSION, MAX_LIST_BYTES, PLURAL};
+use http::header::{ACCEPT, CONTENT_TYPE, USER_AGENT};
+use http::{Method, Request, StatusCode};
+use http_body_util::BodyExt;
+use hyper_util::client::legacy::connect::capture_connection;
+use kube::client::Body;
 use kube::{Client, Config};
 use rustls::crypto::{CryptoProvider, ring};
 use serde_json::Value;
-use tower::ServiceBuilder;
+use tokio::time::{Instant, sleep};
 
 use crate::error::{Cause, Error};
+use crate::refusal;
+use crate::reply::Reply;
+use crate::target::Target;
+
+/// client-go's bound on the repeats of a request that the server put off.
+const MAX_POSTPONEMENTS: u32 = 10;
 
 /// The path of the configurations in the API.
 pub fn collection() -> String {
     format!("/apis/{API_VERSION}/{PLURAL}")
 }
 
-/// kubectl's ways to choose a cluster.
-#[derive(Clone, Debug, Default)]
-pub struct Target {
-    /// `--kubeconfig`.
-    pub kubeconfig: Option<PathBuf>,
-    /// `--context`.
-    pub context: Option<String>,
+/// The LIST of configurations. With a `limit`, the server answers even while its cache is being
+/// rebuilt after a change of the CRD.
+pub fn list_path() -> String {
+    format!("{}?limit=500", collection())
 }
 
-impl Target {
-    /// A client that never retries. It has made no request yet.
-    pub async fn connect(&self) -> Result<Client, Error> {
-        let (target, runtime) = (self.clone(), tokio::runtime::Handle::current());
-        // kube runs a credential plugin synchronously while it builds a client.
-        blocking(move || {
-            runtime.block_on(target.client()).map_err(|source| Error::NoCluster { source })
+/// A cluster that is chosen, with no credential fetched yet.
+pub struct Chosen {
+    config: Config,
+    files: Arc<[PathBuf]>,
+}
+
+impl Chosen {
+    /// Reads the kubeconfig, or else the pod's own files.
+    pub async fn from(target: &Target) -> Result<Self, Error> {
+        let (target, runtime) = (target.clone(), tokio::runtime::Handle::current());
+        let files: Arc<[PathBuf]> = target.files().into();
+        let read = files.clone();
+        let config = blocking(move || runtime.block_on(target.config(&read))).await;
+        let config = config.unwrap_or_else(|| Err(refusal::crashed(&files)));
+        Ok(Self {
+            config: config.map_err(|refusal| Error::NoCluster { source: refusal.into() })?,
+            files,
         })
-        .await
     }
 
+    /// The program that `connect` runs for a credential, if there is one.
+    pub(crate) fn plugin(&self) -> Option<String> {
+        self.config.auth_info.exec.as_ref()?.command.clone()
+    }
+
+    /// Runs any credential plugin, for as long as that takes. No request is made yet. Each later
+    /// attempt to connect gets `patience`, or else kube's default.
     // rustls would have us use aws-lc for post-quantum key exchange. ring is kube's own default.
     #[allow(deprecated)]
-    async fn client(self) -> Result<Client, Cause> {
+    pub async fn connect(self, patience: Option<Duration>) -> Result<Connection, Error> {
+        let (Self { mut config, files }, runtime) = (self, tokio::runtime::Handle::current());
         // kube panics if two providers are compiled in and neither is the default.
         if CryptoProvider::get_default().is_none() {
             // This fails only if another thread has just installed one, which serves as well.
             let _ = ring::default_provider().install_default();
         }
-        let mut config = self.config().await?;
         config.default_retry = false;
-        if config.proxy_url.is_some() {
-            return Ok(Client::try_from(config)?);
-        }
-        // kube's own connector leaves Nagle's algorithm on, which holds the first request for 40 ms.
-        let mut tcp = HttpConnector::new();
-        tcp.enforce_http(false);
-        tcp.set_nodelay(true);
-        let tls = config.rustls_https_connector_with_connector(tcp)?;
-        let service = ServiceBuilder::new()
-            .layer(config.base_uri_layer())
-            .option_layer(config.auth_layer()?)
-            .layer(config.extra_headers_layer()?)
-            .map_err(Cause::from)
-            .service(legacy::Client::builder(TokioExecutor::new()).build(tls));
-        Ok(Client::new(service, config.default_namespace))
-    }
-
-    /// `Config::infer` would pass over a broken kubeconfig, and quietly use another cluster.
-    async fn config(self) -> Result<Config, Cause> {
-        let named = std::env::var_os("KUBECONFIG").is_some_and(|paths| !paths.is_empty());
-        let at_home = std::env::home_dir().is_some_and(|home| home.join(".kube/config").exists());
-        let kubeconfig = match &self.kubeconfig {
-            Some(path) => Kubeconfig::read_from(path)?,
-            None if named || at_home || self.context.is_some() => Kubeconfig::read()?,
-            None => {
-                return Ok(Config::incluster().map_err(|error| {
-                    format!("there is no kubeconfig, and this is no pod: {error}")
-                })?);
-            }
+        config.connect_timeout = patience.or(config.connect_timeout);
+        let built = blocking(move || runtime.block_on(async { Client::try_from(config) })).await;
+        let refusal = match built {
+            Some(Ok(client)) => return Ok(Connection { client, files }),
+            Some(Err(error)) => refusal::client(&error, &files),
+            None => refusal::crashed(&files),
         };
-        let options = KubeConfigOptions { context: self.context, ..Default::default() };
-        Ok(Config::from_custom_kubeconfig(kubeconfig, &options).await?)
+        Err(Error::NoCluster { source: refusal.into() })
     }
 }
 
-/// The result of `work`, if it comes in time.
-pub async fn within<T>(
-    deadline: Duration,
-    work: impl Future<Output = Result<T, Error>>,
-) -> Result<T, Error> {
-    tokio::time::timeout(deadline, work).await.map_err(|_| Error::TimedOut { deadline })?
-}
-
-/// Runs `work` where a deadline can abandon it. Tokio's own pool would wait for it at shutdown.
+/// Runs `work` where a deadline can abandon it; Tokio's own pool would wait for it at shutdown.
+/// It gives nothing if the thread could not start, or panicked.
 pub(crate) async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
-) -> Result<T, Error> {
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Option<T> {
     let (sender, receiver) = tokio::sync::oneshot::channel();
     // Sending fails only once the deadline has passed, when nobody wants the result.
-    let thread = std::thread::Builder::new().spawn(move || drop(sender.send(work())));
-    thread.map_err(|error| Error::NoCluster { source: error.into() })?;
-    receiver.await.map_err(|error| Error::NoCluster { source: error.into() })?
+    std::thread::Builder::new().spawn(move || drop(sender.send(work()))).ok()?;
+    receiver.await.ok()
 }
 
-/// Reads a file, up to one byte more than the core accepts.
-pub fn read_file(path: &Path) -> Result<Vec<u8>, Error> {
-    File::open(path)
-        .and_then(read_bounded)
-        .map_err(|source| Error::File { path: path.into(), source })
+/// A client, and the files that it came from.
+#[derive(Clone)]
+pub struct Connection {
+    client: Client,
+    files: Arc<[PathBuf]>,
 }
 
-/// Reads up to one byte more than the core accepts, so that endless input ends in `too-large`.
-pub fn read_bounded(input: impl Read) -> io::Result<Vec<u8>> {
-    let mut contents = Vec::new();
-    input.take(MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut contents)?;
-    Ok(contents)
+impl From<Client> for Connection {
+    fn from(client: Client) -> Self {
+        Self { client, files: [].into() }
+    }
 }
 
-/// A whole reply, of any status.
-#[derive(Debug)]
-pub struct Reply {
-    /// The HTTP status.
-    pub status: StatusCode,
-    /// The headers.
-    pub headers: HeaderMap,
-    /// The body.
-    pub body: Vec<u8>,
+impl Connection {
+    /// Makes a request, and repeats it for as long as the server asks and `allowed` permits.
+    ///
+    /// The time counts from when there is a connection, since kube may first renew a token by
+    /// running a login plugin again.
+    pub async fn send(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<&Value>,
+        allowed: Duration,
+    ) -> Result<Reply, Error> {
+        let (mut left, mut postponements) = (allowed, 0);
+        loop {
+            let mut request = request(method.clone(), path, body)?;
+            let mut connection = capture_connection(&mut request);
+            let mut connected = Instant::now();
+            let expiry = async {
+                drop(connection.wait_for_connection_metadata().await);
+                connected = Instant::now();
+                sleep(left).await;
+            };
+            let reply = tokio::select! {
+                biased;
+                () = expiry => return Err(Error::TimedOut { deadline: allowed, plugin: None }),
+                reply = self.exchange(request) => reply?,
+            };
+            left = left.saturating_sub(connected.elapsed());
+            let asked =
+                reply.retry_after().filter(|_| reply.status == StatusCode::TOO_MANY_REQUESTS);
+            match asked {
+                Some(pause) if pause < left && postponements < MAX_POSTPONEMENTS => {
+                    sleep(pause).await;
+                    (left, postponements) = (left - pause, postponements + 1);
+                }
+                _ => return Ok(reply),
+            }
+        }
+    }
+
+    async fn exchange(&self, request: Request<Body>) -> Result<Reply, Error> {
+        let unreachable = |error: kube::Error| Error::Unreachable {
+            source: refusal::known(&error, &self.files)
+                .map_or_else(|| Cause::from(error), Cause::from),
+        };
+        let (head, mut frames) = self.client.send(request).await.map_err(unreachable)?.into_parts();
+        let mut body = Vec::new();
+        while let Some(frame) = frames.frame().await {
+            body.extend_from_slice(&frame.map_err(unreachable)?.into_data().unwrap_or_default());
+            if body.len() > MAX_LIST_BYTES {
+                return Err(Error::TooLarge);
+            }
+        }
+        Ok(Reply { status: head.status, headers: head.headers, body })
+    }
 }
 
-/// Makes one request. The caller sets the deadline.
-pub async fn send(
-    client: &Client,
-    method: Method,
-    path: &str,
-    body: Option<&Value>,
-) -> Result<Reply, Error> {
-    let unreachable = |source: Cause| Error::Unreachable { source };
-    let request = Request::builder()
+fn request(method: Method, path: &str, body: Option<&Value>) -> Result<Request<Body>, Error> {
+    let kind =
+        if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
+    Request::builder()
         .method(method)
         .uri(path)
         .header(ACCEPT, "application/json")
-        .header(CONTENT_TYPE, "application/json")
+        .header(CONTENT_TYPE, kind)
         .header(USER_AGENT, concat!("bootc-config/", env!("CARGO_PKG_VERSION")))
         .body(body.map(Value::to_string).unwrap_or_default().into_bytes().into())
-        .map_err(|error| unreachable(error.into()))?;
-    let (head, body) =
-        client.send(request).await.map_err(|error| unreachable(error.into()))?.into_parts();
-    match Limited::new(body, MAX_LIST_BYTES).collect().await {
-        Ok(body) => {
-            Ok(Reply { status: head.status, headers: head.headers, body: body.to_bytes().into() })
-        }
-        Err(error) if error.is::<LengthLimitError>() => Err(Error::TooLarge),
-        Err(error) => Err(unreachable(error)),
-    }
-}
-
-impl Reply {
-    /// The `message` of the API server's Status, or else the body, made safe to print.
-    pub fn message(&self) -> String {
-        match serde_json::from_slice::<Value>(&self.body) {
-            // Room for a policy's whole denial.
-            Ok(ref status) if let Some(message) = status["message"].as_str() => {
-                escape(message, 8192)
-            }
-            _ if self.is_page() => "an HTML page, probably from a proxy".into(),
-            _ => escape(String::from_utf8_lossy(&self.body).trim(), 200),
-        }
-    }
-
-    /// The error that this reply to a LIST of configurations stands for.
-    pub fn error(&self) -> Error {
-        let (status, message) = (self.status.as_u16(), self.message());
-        match status {
-            429 | 500.. => Error::Unavailable { status, message },
-            // A proxy's 403 or 404 says nothing about RBAC or the CRD.
-            401 if !self.is_page() => Error::Unauthenticated,
-            403 if !self.is_page() => Error::Forbidden { message },
-            404 if !self.is_page() => Error::CrdMissing,
-            _ => Error::Malformed { reason: format!("status {status}: {message}") },
-        }
-    }
-
-    /// Whether the body is HTML, which no API server sends.
-    pub fn is_page(&self) -> bool {
-        self.body.trim_ascii_start().starts_with(b"<")
-    }
-
-    pub(crate) fn retry_after(&self) -> Duration {
-        let seconds =
-            self.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-        Duration::from_secs(seconds.unwrap_or(0))
-    }
+        .map_err(|error| Error::Unreachable { source: error.into() })
 }

@@ -6,6 +6,8 @@ use std::time::Duration;
 use bootc_config::internal::{CRD_NAME, ListFault, MAX_LIST_BYTES, escape, summary, too_many};
 use bootc_config::{Code, Diagnostic};
 
+use crate::refusal::{Refusal, chain};
+
 pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 /// A failure to load. Its text gives the cause and the fix, in `Debug` too, since that is what a
@@ -37,6 +39,8 @@ pub enum Error {
     TimedOut {
         /// The time that was allowed.
         deadline: Duration,
+        /// The credential plugin that was still running, if that is where the time went.
+        plugin: Option<String>,
     },
     /// The API server did not accept the credentials.
     Unauthenticated,
@@ -69,6 +73,8 @@ pub enum Error {
     Multiple {
         /// Their names, sorted.
         names: Vec<String>,
+        /// Whether there are more than one page of names holds.
+        more: bool,
     },
     /// The stored configuration has a bad value.
     #[non_exhaustive]
@@ -105,7 +111,7 @@ impl From<ListFault> for Error {
         match fault {
             ListFault::Malformed(fault) if fault.code == Code::TooLarge => Self::TooLarge,
             ListFault::Malformed(fault) => Self::Malformed { reason: fault.message },
-            ListFault::Multiple(names) => Self::Multiple { names },
+            ListFault::Multiple { names, more } => Self::Multiple { names, more },
             ListFault::Invalid(name, faults) => Self::Invalid { name, faults },
         }
     }
@@ -118,17 +124,25 @@ impl Error {
             |code, message: String, help: &str| vec![Diagnostic::error(code, message).help(help)];
         match self {
             Self::Flags { faults } | Self::InvalidFile { faults } => faults.clone(),
-            Self::NoCluster { source } => one(
-                Code::Unreachable,
-                format!("no cluster is configured: {}", chain(source.as_ref())),
-                "set KUBECONFIG to a valid kubeconfig, or run in a pod that mounts its service account",
-            ),
-            Self::Unreachable { source } => one(
+            Self::NoCluster { source } | Self::Unreachable { source }
+                if let Some(refusal) = source.downcast_ref::<Refusal>() =>
+            {
+                one(Code::Unreachable, refusal.to_string(), refusal.help)
+            }
+            Self::NoCluster { source } | Self::Unreachable { source } => one(
                 Code::Unreachable,
                 format!("cannot reach the API server: {}", chain(source.as_ref())),
                 "check its address and certificate, and any network policy or proxy on the way",
             ),
-            Self::TimedOut { deadline } => one(
+            Self::TimedOut { deadline, plugin: Some(plugin) } => one(
+                Code::TimedOut,
+                format!(
+                    "the credential plugin \"{}\" was still running after {deadline:?}",
+                    escape(plugin, 1024)
+                ),
+                "log in first, with any kubectl command, or allow more time",
+            ),
+            Self::TimedOut { deadline, plugin: None } => one(
                 Code::TimedOut,
                 format!("timed out after {deadline:?} with no complete answer"),
                 "check the API server's health and the network, or allow more time",
@@ -166,7 +180,7 @@ impl Error {
                 ),
                 "check that the address is the API server's, and that the cluster holds one configuration",
             ),
-            Self::Multiple { names } => vec![too_many(names)],
+            Self::Multiple { names, more } => vec![too_many(names, *more)],
             Self::Invalid { name, faults } => {
                 let mut faults = faults.clone();
                 for fault in &mut faults {
@@ -187,20 +201,9 @@ impl Error {
     }
 
     pub(crate) fn is_transient(&self) -> bool {
-        matches!(self, Self::Unreachable { .. } | Self::Unavailable { .. })
-    }
-}
-
-/// An error with its sources, since the useful part ("connection refused") is the innermost.
-fn chain(error: &dyn std::error::Error) -> String {
-    let mut text = error.to_string();
-    for source in
-        std::iter::successors(error.source(), |error| error.source()).map(ToString::to_string)
-    {
-        if !text.contains(&source) {
-            text = format!("{text}: {source}");
+        match self {
+            Self::Unreachable { source } => !source.is::<Refusal>(),
+            other => matches!(other, Self::Unavailable { .. }),
         }
     }
-    // A parser goes on to quote the kubeconfig, whose lines hold credentials.
-    escape(text.lines().next().unwrap_or_default(), 400)
 }

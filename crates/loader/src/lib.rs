@@ -18,6 +18,10 @@
 
 mod connection;
 mod error;
+mod file;
+mod refusal;
+mod reply;
+mod target;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -31,14 +35,26 @@ pub use bootc_config::{
 pub use error::Error;
 /// The version of kube that [`Loader::client`] takes.
 pub use kube;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
-use connection::{Target, blocking, collection, read_file, send, within};
+use connection::{Chosen, Connection, blocking, list_path};
+use target::Target;
 
 /// What this project's command line shares. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::connection::{Reply, Target, collection, read_bounded, read_file, send, within};
+    pub use crate::connection::{Chosen, Connection, collection, list_path};
+    pub use crate::file::{read_bounded, read_file};
+    pub use crate::reply::Reply;
+    pub use crate::target::Target;
+
+    /// Has `loader` tell `report` of each failure that it will retry, and of the pause before that.
+    pub fn reporting(
+        loader: crate::Loader,
+        report: fn(&crate::Error, std::time::Duration),
+    ) -> crate::Loader {
+        crate::Loader { on_retry: report, ..loader }
+    }
 }
 
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(10);
@@ -55,6 +71,7 @@ pub struct Loader {
     flags: Vec<String>,
     deadline: Duration,
     retries: u32,
+    on_retry: fn(&Error, Duration),
 }
 
 impl Default for Loader {
@@ -85,6 +102,7 @@ impl Loader {
             flags: Vec::new(),
             deadline: DEFAULT_DEADLINE,
             retries: 0,
+            on_retry: |error, pause| tracing::warn!(?pause, "will try again: {error}"),
         }
     }
 
@@ -101,7 +119,7 @@ impl Loader {
     }
 
     /// How often to try again, with backoff, after a failed connection, a 429 or a 5xx. By default
-    /// there is no retry.
+    /// the request is repeated only when the server asks for that, by a 429 with `Retry-After`.
     pub fn retries(self, retries: u32) -> Self {
         Self { retries, ..self }
     }
@@ -124,7 +142,7 @@ impl Loader {
         Self { client: Some(client), ..self }
     }
 
-    /// Reads a YAML or JSON file in place of the cluster.
+    /// Reads a YAML or JSON file in place of the cluster. One that holds no document is an error.
     pub fn file(self, path: impl Into<PathBuf>) -> Self {
         Self { file: Some(path.into()), ..self }
     }
@@ -132,7 +150,9 @@ impl Loader {
     /// Loads the settings, and logs them with `tracing`. It needs a Tokio runtime with I/O and time.
     pub async fn load(&self) -> Result<Resolved, Error> {
         let flags = Flags::read(&self.flags).checked().map_err(|faults| Error::Flags { faults })?;
-        let config = within(self.deadline, self.config()).await?;
+        let mut plugin = None;
+        let config = timeout(self.deadline, self.config(&mut plugin)).await;
+        let config = config.map_err(|_| Error::TimedOut { deadline: self.deadline, plugin })??;
         let resolved = resolve(config.as_ref(), &flags);
         for warning in &resolved.diagnostics {
             tracing::warn!("{warning}");
@@ -143,36 +163,48 @@ impl Loader {
         Ok(resolved)
     }
 
-    async fn config(&self) -> Result<Option<Config>, Error> {
+    /// `plugin` names the credential plugin for as long as that runs.
+    async fn config(&self, plugin: &mut Option<String>) -> Result<Option<Config>, Error> {
         let started = Instant::now();
-        if let Some(path) = self.file.clone() {
-            let name = path.display().to_string();
-            let contents = blocking(move || read_file(&path)).await?;
-            return config_in_file(&name, &contents)
+        let left = || self.deadline.saturating_sub(started.elapsed());
+        if let Some(path) = &self.file {
+            let owned = path.clone();
+            let contents =
+                blocking(move || file::read_file(&owned)).await.ok_or_else(|| Error::File {
+                    path: path.clone(),
+                    source: std::io::Error::other("no thread could read it"),
+                })??;
+            return config_in_file(&path.display().to_string(), &contents)
                 .map_err(|faults| Error::InvalidFile { faults });
         }
-        let client = match &self.client {
-            Some(client) => client.clone(),
-            None => self.target.connect().await?,
+        let connection = match &self.client {
+            Some(client) => Connection::from(client.clone()),
+            None => {
+                let chosen = Chosen::from(&self.target).await?;
+                *plugin = chosen.plugin();
+                chosen.connect(None).await?
+            }
         };
+        *plugin = None;
         let (mut retries, mut backoff) = (self.retries, FIRST_PAUSE);
         loop {
-            let (error, asked) = match send(&client, http::Method::GET, &collection(), None).await {
-                Ok(reply) if reply.status == http::StatusCode::OK && !reply.is_page() => {
-                    return Ok(config_in_list(&reply.body)?);
-                }
-                Ok(reply) => (reply.error(), reply.retry_after()),
-                Err(error) => (error, Duration::ZERO),
-            };
+            let (error, asked) =
+                match connection.send(http::Method::GET, &list_path(), None, left()).await {
+                    Ok(reply) if reply.status == http::StatusCode::OK && !reply.is_page() => {
+                        return Ok(config_in_list(&reply.body)?);
+                    }
+                    Ok(reply) => (reply.error(), reply.retry_after().unwrap_or_default()),
+                    Err(Error::TimedOut { .. }) => {
+                        return Err(Error::TimedOut { deadline: self.deadline, plugin: None });
+                    }
+                    Err(error) => (error, Duration::ZERO),
+                };
             // Jitter keeps a fleet that restarted together from returning together.
             let pause = backoff.mul_f64(0.5 + fastrand::f64() / 2.0).max(asked);
-            if retries == 0
-                || !error.is_transient()
-                || pause >= self.deadline.saturating_sub(started.elapsed())
-            {
+            if retries == 0 || !error.is_transient() || pause >= left() {
                 return Err(error);
             }
-            tracing::warn!(?pause, "will try again: {error}");
+            (self.on_retry)(&error, pause);
             sleep(pause).await;
             (retries, backoff) = (retries - 1, (backoff * 2).min(LONGEST_PAUSE));
         }

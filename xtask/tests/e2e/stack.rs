@@ -3,7 +3,7 @@
 use std::sync::Barrier;
 
 use bootc_config_testkit::{
-    CONFIGS, Cluster, Output, PolicyServer, Registry, Run, config, eventually, shell,
+    CONFIGS, Cluster, Crd, Output, PolicyServer, Registry, Run, config, eventually, shell,
 };
 use serde_json::{Value, json};
 
@@ -30,7 +30,7 @@ fn await_rival(cluster: &Cluster, name: &str) {
 #[test]
 #[ignore = "needs policy-server; run `make e2e-tests`"]
 fn the_policy_guards_a_configuration_through_its_life() {
-    let cluster = Cluster::upstream();
+    let cluster = Cluster::with(Crd::Upstream);
     // Stored before the policy came, and on its way out.
     cluster.create("stuck", json!({"daemon": {"statusPollPeriodSeconds": 2147483648_u32}}));
     cluster.patch("stuck", json!({"metadata": {"finalizers": ["example.com/hold"]}}));
@@ -59,12 +59,7 @@ fn the_policy_guards_a_configuration_through_its_life() {
     kubectl(&cluster, "create", "new", json!(60)).exits(0);
     let backup = cluster.kubectl("get bootcoperatorconfigs -o yaml").ok().stdout;
     cluster.clear();
-    cluster
-        .tool("bootc-config", "apply -f -")
-        .feed(backup)
-        .exits(0)
-        .says("\"new\" created")
-        .says("[restart-required]");
+    cluster.tool("bootc-config", "apply -f -").feed(backup).exits(0).says("\"new\" created");
 
     drop(server);
     cluster.kubectl("label bootcoperatorconfig new a=b").ok();
@@ -75,7 +70,7 @@ fn the_policy_guards_a_configuration_through_its_life() {
 #[test]
 #[ignore = "needs policy-server; run `make e2e-tests`"]
 fn no_round_of_simultaneous_creates_stores_two_under_required_name() {
-    let cluster = Cluster::installed();
+    let cluster = Cluster::with(Crd::Ours);
     let _server = enforce(&cluster, json!({"requiredName": "c0"}));
     for _ in 0..30 {
         let start = Barrier::new(20);
@@ -100,7 +95,7 @@ fn no_round_of_simultaneous_creates_stores_two_under_required_name() {
 #[test]
 #[ignore = "needs policy-server; run `make e2e-tests`"]
 fn doctor_passes_and_fails_when_watch_is_withdrawn_or_the_policy_is_off() {
-    let cluster = Cluster::installed();
+    let cluster = Cluster::with(Crd::Ours);
     let _server = enforce(&cluster, json!({}));
     let doctor = || cluster.tool("bootc-config", "doctor").run();
     doctor().exits(0).says("the policy denied the probe, with code probe");

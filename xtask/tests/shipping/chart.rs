@@ -171,7 +171,15 @@ fn the_component_puts_exec_before_both_workloads_and_keeps_their_arguments() {
         let (init, main) = (&pod["initContainers"][0], &pod["containers"][0]);
         assert_eq!(
             main["command"],
-            json!(["/bootc-config/bootc-config", "exec", component, "--", program])
+            json!([
+                "/bootc-config/bootc-config",
+                "exec",
+                component,
+                "--retries=30",
+                "--timeout=2m",
+                "--",
+                program
+            ])
         );
         assert_eq!(
             (&main["args"], &init["image"]),

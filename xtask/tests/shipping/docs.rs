@@ -16,12 +16,24 @@ fn every_link_between_pages_leads_somewhere() {
     }
 }
 
+fn development_sequence() -> String {
+    let text = std::fs::read_to_string(root().join("docs/operating.md")).unwrap();
+    docs::blocks(text.split_once("## A development cluster").unwrap().1, "sh")[0]
+        .replace("my-overlay", "tests/operator")
+}
+
+#[test]
+fn the_development_sequence_passes_ten_times_each_on_a_new_crd() {
+    let cluster = Cluster::bare();
+    for _ in 0..10 {
+        cluster.aim(shell(&development_sequence())).ok().says("\"cluster\" created");
+        cluster.kubectl("delete crd bootcoperatorconfigs.node.bootc.dev").ok();
+    }
+}
+
 #[test]
 fn the_development_sequence_is_safe_to_repeat_and_under_another_name() {
-    let text = std::fs::read_to_string(root().join("docs/operating.md")).unwrap();
-    let script = docs::blocks(text.split_once("## A development cluster").unwrap().1, "sh")[0]
-        .replace("my-overlay", "tests/operator");
-    let cluster = Cluster::bare();
+    let (cluster, script) = (Cluster::bare(), development_sequence());
     let state = || {
         cluster.aim(shell(&script)).ok();
         let of = |it: &serde_json::Value| {

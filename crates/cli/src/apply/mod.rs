@@ -1,10 +1,13 @@
 //! `apply`: creates or updates the one configuration.
 
+mod managers;
 mod write;
 
 use std::path::PathBuf;
 
-use bootc_config::internal::{COMPONENTS, Change, Edit, KIND, NAMESPACE, changes, escape};
+use bootc_config::internal::{
+    COMPONENTS, Change, Edit, KIND, NAMESPACE, changes, codes_in, escape,
+};
 use bootc_config::{Code, Diagnostic};
 use clap::ArgGroup;
 use serde::Serialize;
@@ -85,7 +88,7 @@ fn requested(args: &Args) -> Result<Edit, Faults> {
 async fn apply(args: &Args) -> Result<Outcome, Faults> {
     let edit = requested(args)?;
     let api = args.cluster.connect().await?;
-    let written = write::run(&api, &edit, args.dry_run, args.cluster.timeout).await?;
+    let written = write::run(&api, &edit, args).await?;
 
     let name = escape(name_of(&written.new), 253);
     // The server has accepted the fields that we do not know, so they are no slips.
@@ -102,11 +105,13 @@ async fn apply(args: &Args) -> Result<Outcome, Faults> {
         diagnostics
             .push(Diagnostic::warning(Code::NotRestored, message).path("metadata.name").help(help));
     }
-    diagnostics.extend(
-        written.warnings.into_iter().map(|text| Diagnostic::warning(Code::ServerWarning, text)),
-    );
+    // We print the restarts ourselves, and know the cluster better than the policy does.
+    let relayed =
+        written.warnings.into_iter().filter(|text| codes_in(text) != [Code::RestartRequired]);
+    diagnostics.extend(relayed.map(|text| Diagnostic::warning(Code::ServerWarning, text)));
 
     let values = changes(written.old.as_ref(), &written.new);
+    diagnostics.extend(written.old.iter().flat_map(|old| managers::warnings(old, &values)));
     let touches = |section| {
         values
             .iter()

@@ -1,8 +1,9 @@
 //! Reads, merges and writes until the write goes through, without losing anyone else's.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use bootc_config::internal::{Edit, changes, codes_in, escape, too_many};
+use bootc_config::internal::{Change, Edit, changes, codes_in, escape, too_many};
 use bootc_config::{Code, Diagnostic, Severity};
 use bootc_config_loader::internal::{Reply, collection};
 use http::header::WARNING;
@@ -10,7 +11,8 @@ use http::{Method, StatusCode};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use crate::api::{Api, Faults, is_denial, is_terminating, name_of, parse};
+use super::Args;
+use crate::api::{Api, Faults, is_denial, is_terminating, name_of, parse, webhook_failed};
 
 const ATTEMPTS: u64 = 10;
 const CRD_POLL: Duration = Duration::from_millis(250);
@@ -22,19 +24,19 @@ pub struct Written {
     pub warnings: Vec<String>,
 }
 
-pub async fn run(
-    api: &Api,
-    edit: &Edit,
-    dry_run: bool,
-    patience: Duration,
-) -> Result<Written, Faults> {
-    let mut stored = once_served(api, patience).await?;
+pub async fn run(api: &Api, edit: &Edit, args: &Args) -> Result<Written, Faults> {
+    let mut stored = once_served(api, args.cluster.timeout).await?;
     let first = only(&stored)?.cloned();
     let mut obstacle = Faults::new();
+    // The uid of what this run created, and the server's warnings about that.
+    let mut created: Option<(Value, Vec<String>)> = None;
     for attempt in 0..ATTEMPTS {
         if attempt > 0 {
             sleep(Duration::from_millis(fastrand::u64(0..50 * attempt))).await;
-            stored = api.configurations().await?;
+            stored = api.configurations().await.map_err(|faults| match created {
+                Some(_) => in_doubt(faults, args),
+                None => faults,
+            })?;
         }
         let live = match only(&stored) {
             Ok(live) => live,
@@ -44,32 +46,53 @@ pub async fn run(
                 continue;
             }
         };
-        let object = edit.onto(live)?;
-        if let (Some(first), Some(live)) = (&first, live) {
-            keeps_their_edit(first, live, &object)?;
+        let mut object = edit.onto(live)?;
+        if let Some(live) = live {
+            keeps_their_edit(first.as_ref(), live, &object)?;
         }
-        let reply = store(api, &object, live.is_some(), dry_run).await?;
+        // A finalizer would keep us from withdrawing a new object, so it comes in a second write.
+        let is_new = live.is_none() && !args.dry_run;
+        let metadata = object["metadata"].as_object_mut().filter(|_| is_new);
+        let deferred = metadata.and_then(|metadata| metadata.remove("finalizers"));
+
+        let reply = store(api, &object, live.is_some(), args).await?;
         if lost_race(&reply) {
-            let fault = Diagnostic::error(
-                Code::Conflict,
-                format!("gave up after {ATTEMPTS} attempts: {}", reply.message()),
-            );
-            obstacle =
-                vec![fault.help("find what else is writing the configuration, then try again")];
+            obstacle = gave_up(&reply.message());
             continue;
         }
         let new = accepted(&reply, edit)?;
-        if live.is_none() && !dry_run && yields_to_rival(api, &new).await? {
-            let fault = Diagnostic::error(
-                Code::Conflict,
-                "another configuration was created at the same moment",
-            );
-            obstacle = vec![fault.help("try again")];
-            continue;
+        let mut warnings = warnings(&reply);
+        if is_new {
+            let withdrew =
+                yields_to_rival(api, &new).await.map_err(|faults| in_doubt(faults, args))?;
+            if withdrew || deferred.is_some() {
+                created = Some((new["metadata"]["uid"].clone(), warnings));
+                obstacle = gave_up("another configuration was created at the same moment");
+                continue;
+            }
         }
-        return Ok(Written { old: live.cloned(), new, warnings: warnings(&reply) });
+        let ours = created.filter(|(uid, _)| *uid == new["metadata"]["uid"]);
+        let old = live.filter(|_| ours.is_none()).cloned();
+        warnings.extend(ours.into_iter().flat_map(|(_, warnings)| warnings));
+        return Ok(Written { old, new, warnings });
     }
     Err(obstacle)
+}
+
+fn gave_up(cause: &str) -> Faults {
+    let fault =
+        Diagnostic::error(Code::Conflict, format!("gave up after {ATTEMPTS} attempts: {cause}"));
+    vec![fault.help("find what else is writing the configuration, then try again")]
+}
+
+/// The advice when a create may have been stored, and we could not make sure that it is alone.
+fn in_doubt(faults: Faults, args: &Args) -> Faults {
+    let help = format!(
+        "a configuration may have been created. If another appeared meanwhile there are now two, and \
+         no workload can start: run `{}`, which says so and how to delete one, then run this again",
+        args.cluster.command("bootc-config doctor")
+    );
+    faults.into_iter().map(|fault| fault.help(&help)).collect()
 }
 
 /// A CRD that was applied a moment ago is not served yet.
@@ -104,26 +127,43 @@ fn only(stored: &[Value]) -> Result<Option<&Value>, Faults> {
         [one] => Ok(Some(one)),
         _ => Err(vec![too_many(
             &stored.iter().map(|object| name_of(object).into()).collect::<Vec<_>>(),
+            false,
         )]),
     }
 }
 
-/// A retry may pass over someone's edit of another value, but may not undo it.
-fn keeps_their_edit(first: &Value, live: &Value, object: &Value) -> Result<(), Faults> {
-    let ours = changes(Some(live), object);
-    let theirs = changes(Some(first), live).into_iter().filter(|theirs| theirs.is_change());
-    let clashes = theirs
-        .filter(|theirs| ours.iter().any(|ours| ours.is_change() && ours.path == theirs.path));
+/// A retry may pass over someone's edit of another value, but may not undo it. `first` is what
+/// was stored when this run began, so on an empty cluster all that differs from a default is theirs.
+fn keeps_their_edit(first: Option<&Value>, live: &Value, object: &Value) -> Result<(), Faults> {
+    let ours: HashSet<_> = differences(Some(live), object).map(|(path, _)| path).collect();
+    let clashes = differences(first, live).filter(|(path, _)| ours.contains(path));
     let faults: Faults = clashes
-        .map(|clash| {
+        .map(|(path, theirs)| {
             let message =
-                format!("someone set it to {} while this ran", escape(&clash.new.to_string(), 200));
+                format!("someone set it to {} while this ran", escape(&theirs.to_string(), 200));
             Diagnostic::error(Code::Conflict, message)
-                .path(format!("spec.{}", clash.path))
+                .path(path)
                 .help("run this again to overwrite their value")
         })
         .collect();
     if faults.is_empty() { Ok(()) } else { Err(faults) }
+}
+
+/// The path and the new value of each field, label and annotation that differs.
+fn differences<'a>(
+    old: Option<&'a Value>,
+    new: &'a Value,
+) -> impl Iterator<Item = (String, Value)> + 'a {
+    let fields = changes(old, new).into_iter().filter(Change::is_change);
+    let metadata = ["labels", "annotations"].into_iter().flat_map(move |map| {
+        let entries = new["metadata"][map].as_object().into_iter().flatten();
+        entries
+            .filter(move |(key, value)| old.is_none_or(|old| old["metadata"][map][key] != **value))
+            .map(move |(key, value)| {
+                (format!("metadata.{map}.{}", escape(key, 317)), value.clone())
+            })
+    });
+    fields.map(|change| (format!("spec.{}", change.path), change.new)).chain(metadata)
 }
 
 fn path_of(object: &Value) -> String {
@@ -134,20 +174,28 @@ fn path_of(object: &Value) -> String {
     )
 }
 
-async fn store(api: &Api, object: &Value, exists: bool, dry_run: bool) -> Result<Reply, Faults> {
+async fn store(api: &Api, object: &Value, exists: bool, args: &Args) -> Result<Reply, Faults> {
     let (method, path) =
         if exists { (Method::PUT, path_of(object)) } else { (Method::POST, collection()) };
     // Strict, so that the server refuses a field that its CRD would silently drop.
     let query = format!(
         "?fieldManager=bootc-config&fieldValidation=Strict{}",
-        if dry_run { "&dryRun=All" } else { "" }
+        if args.dry_run { "&dryRun=All" } else { "" }
     );
-    let unsure = |fault: Diagnostic| {
-        fault.help("the write may or may not have been stored; run this again, which is safe")
+    let faults = match api.send(method, &(path + &query), Some(object)).await {
+        // A gateway's 504, or the server's own timeout, leaves the outcome as open as no reply does.
+        Ok(reply) if reply.status.is_server_error() && !webhook_failed(&reply) => {
+            reply.error().diagnostics()
+        }
+        Ok(reply) => return Ok(reply),
+        Err(faults) => faults,
     };
-    api.send(method, &(path + &query), Some(object))
-        .await
-        .map_err(|faults| faults.into_iter().map(unsure).collect())
+    let repeat = "the write may or may not have been stored; run this again, which is safe";
+    Err(match (args.dry_run, exists) {
+        (true, _) => faults,
+        (false, true) => faults.into_iter().map(|fault| fault.help(repeat)).collect(),
+        (false, false) => in_doubt(faults, args),
+    })
 }
 
 fn lost_race(reply: &Reply) -> bool {

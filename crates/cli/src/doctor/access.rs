@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::Doctor;
 use super::finding::{Finding, Status};
-use crate::api::{Faults, parse, word};
+use crate::api::{Faults, parse};
+use crate::shell::word;
 
 /// What an account needs, and which of that it lacks.
 pub struct Access<'a> {
@@ -60,7 +61,7 @@ impl<'a> Access<'a> {
 
     /// `harm` says what goes wrong when a verb is missing.
     pub fn finding(&self, doctor: &Doctor<'_>, id: &str, harm: &str) -> Finding {
-        let who = word(&format!("{}:{}", self.namespace, self.account));
+        let who = word(format!("{}:{}", self.namespace, self.account));
         let missing = match &self.missing {
             Ok(missing) if missing.is_empty() => {
                 return Status::Ok.of(id, format!("{who} may {}", self.needed.join(", ")));
@@ -70,7 +71,7 @@ impl<'a> Access<'a> {
         };
         // Names of its own, so that the fix never fights the chart over an object.
         let role = format!("bootc-config-{}", self.needed.join("-"));
-        let binding = word(&format!("{role}-{}-{}", self.namespace, self.account));
+        let binding = word(format!("{role}-{}-{}", self.namespace, self.account));
         let kubectl = &doctor.kubectl;
         let apply = format!("--dry-run=client -o yaml | {kubectl} apply -f -");
         Status::Fault.of(id, format!("{who} may not {missing}, so {harm}")).fix(format!(

@@ -12,7 +12,8 @@ use super::Doctor;
 use super::access::Access;
 use super::finding::{Finding, Status};
 use super::resource::Stored;
-use crate::api::{Faults, elements, is_denial, name_of, parse, word};
+use crate::api::{Faults, elements, is_denial, name_of, parse, webhook_failed};
+use crate::shell::word;
 
 const POLICIES: &str = "/apis/policies.kubewarden.io/v1/clusteradmissionpolicies";
 const CHART_NAME: &str = "bootc-config";
@@ -32,9 +33,9 @@ pub struct Deployed {
 
 impl Deployed {
     pub async fn find(doctor: &Doctor<'_>) -> Self {
-        let presence = doctor.api.get::<Value>(POLICIES).await.map(|list| {
+        let presence = doctor.api.list::<Value>(POLICIES, "").await.map(|list| {
             let Some(list) = list else { return Presence::NoKubewarden };
-            let all = || elements(&list["items"]).iter();
+            let all = || list.iter();
             let named = all().find(|policy| {
                 name_of(policy) == doctor.args.policy.as_deref().unwrap_or(CHART_NAME)
             });
@@ -116,7 +117,7 @@ impl Deployed {
             format!(
                 "{} patch clusteradmissionpolicy {name} --type merge -p {}",
                 doctor.kubectl,
-                word(&json!({"spec": spec}).to_string())
+                word(json!({"spec": spec}).to_string())
             )
         };
         let (granted, grant) = (
@@ -166,7 +167,7 @@ impl Deployed {
         let message = reply.message();
         if is_denial(&reply) {
             Probe::Denied(message)
-        } else if message.contains("failed calling webhook") {
+        } else if webhook_failed(&reply) {
             Probe::Unanswered(message)
         } else if reply.status == StatusCode::CONFLICT {
             // The server says AlreadyExists only after admission.

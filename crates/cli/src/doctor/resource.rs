@@ -1,11 +1,13 @@
 //! The CRD and the stored configurations.
 
+use bootc_config::Code;
 use bootc_config::internal::{CRD_NAME, FIELDS, VERSION, escape, stored_faults, summary, too_many};
 use serde_json::Value;
 
 use super::Doctor;
 use super::finding::{Finding, Status};
-use crate::api::{Faults, elements, is_terminating, name_of, word};
+use crate::api::{Faults, elements, is_terminating, name_of};
+use crate::shell::word;
 
 pub type Stored = Result<Vec<Value>, Faults>;
 
@@ -63,7 +65,10 @@ pub async fn crd(doctor: &Doctor<'_>) -> Finding {
 
 pub fn count(doctor: &Doctor<'_>, stored: &Stored, required_name: Option<&str>) -> Finding {
     const ID: &str = "singleton";
-    let mut all: Vec<_> = match stored.as_deref() {
+    let mut all: Vec<_> = match stored.as_deref().map_err(Vec::as_slice) {
+        Err([fault]) if fault.code == Code::MultipleConfigs => {
+            return Status::Fault.of(ID, &fault.message).help("delete all but one");
+        }
         Err(faults) => return Finding::unknown(ID, faults),
         Ok([]) => return Status::Ok.of(ID, "no configuration, so the defaults apply"),
         Ok([one]) => {
@@ -72,7 +77,8 @@ pub fn count(doctor: &Doctor<'_>, stored: &Stored, required_name: Option<&str>) 
         }
         Ok(all) => all.iter().collect(),
     };
-    let fault = too_many(&all.iter().map(|object| name_of(object).into()).collect::<Vec<_>>());
+    let fault =
+        too_many(&all.iter().map(|object| name_of(object).into()).collect::<Vec<_>>(), false);
     // The oldest is the one that running pods have read.
     all.sort_by_key(|object| {
         (
@@ -120,7 +126,7 @@ pub fn values(doctor: &Doctor<'_>, stored: &Stored) -> Finding {
             FIELDS.iter().filter(|field| found.iter().any(|fault| fault.path == field.path()));
         let removals: Vec<_> = bad.map(|field| serde_json::json!({"op": "remove", "path": format!("/spec/{}/{}", field.section, field.key)})).collect();
         if !removals.is_empty() {
-            let patch = word(&Value::from(removals).to_string());
+            let patch = word(Value::from(removals).to_string());
             steps.push(format!(
                 "{} patch {CRD_NAME} {} --type json -p {patch}",
                 doctor.kubectl,

@@ -1,7 +1,7 @@
 //! One workload: its account, the flags that shadow the resource, and its stale pods.
 
 use bootc_config::internal::{Component, Flags, summary};
-use bootc_config::{Code, Diagnostic};
+
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -10,10 +10,8 @@ use super::Doctor;
 use super::access::Access;
 use super::finding::{Finding, Status};
 use super::resource::Stored;
-use crate::api::{Faults, elements, word};
-
-/// Keeps a page of large pods within the bound on a reply.
-const PAGE: &str = "250";
+use crate::api::{Faults, elements};
+use crate::shell::word;
 
 pub async fn examine(doctor: &Doctor<'_>, component: &Component, stored: &Stored) -> [Finding; 3] {
     let args = doctor.args;
@@ -112,7 +110,7 @@ impl Workload<'_> {
         let fix = format!(
             "{kubectl} -n {} patch {workload_kind} {workload} --type json -p {}",
             args.namespace,
-            word(&patch.to_string())
+            word(patch.to_string())
         );
         // The kubelet expands `$(NAME)`, so such a value cannot be judged here.
         let broken = flags.invalid.iter().filter(|fault| !fault.message.contains("$("));
@@ -151,40 +149,16 @@ impl Workload<'_> {
         let Doctor { api, kubectl, args } = self.doctor;
         let (container, selector) =
             (&self.container().1["name"], selector(&self.object["spec"]["selector"]));
-        let (mut running, mut stale, mut token) = (0, 0, String::new());
-        loop {
-            let pairs = [
-                ("labelSelector", selector.as_str()),
-                ("limit", PAGE),
-                ("continue", token.as_str()),
-            ];
-            let query =
-                form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
-            let page = api
-                .get::<Page>(&format!("/api/v1/namespaces/{}/pods?{query}", args.namespace))
-                .await?;
-            let page =
-                page.filter(|page| page.metadata.next.is_empty() || page.metadata.next != token);
-            let page = page.ok_or_else(|| {
-                vec![Diagnostic::error(
-                    Code::MalformedReply,
-                    "the server gave no next page of pods",
-                )]
-            })?;
-            let statuses = page
-                .items
-                .iter()
-                .flat_map(|pod| &pod.status.container_statuses)
-                .filter(|status| status.name == *container);
+        let (mut running, mut stale) = (0, 0);
+        api.each(&format!("/api/v1/namespaces/{}/pods", args.namespace), &selector, |pod: Pod| {
+            let statuses =
+                pod.status.container_statuses.iter().filter(|status| status.name == *container);
             for started in statuses.filter_map(|status| status.state.running.as_ref()?.started_at) {
                 running += 1;
                 stale += usize::from(started < edited);
             }
-            token = page.metadata.next;
-            if token.is_empty() {
-                break;
-            }
-        }
+        })
+        .await?;
         let message = format!(
             "{stale} of {running} running containers started before the last edit, at {edited}"
         );
@@ -220,18 +194,6 @@ fn selector(selector: &Value) -> String {
 }
 
 // Only what the count needs, so that a page takes little memory beyond its bytes.
-
-#[derive(Deserialize)]
-struct Page {
-    metadata: PageMetadata,
-    items: Vec<Pod>,
-}
-
-#[derive(Deserialize)]
-struct PageMetadata {
-    #[serde(default, rename = "continue")]
-    next: String,
-}
 
 #[derive(Deserialize)]
 struct Pod {

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use bootc_config_testkit::{Cluster, Run, config, embedded_webhook};
+use bootc_config_testkit::{Cluster, Crd, Run, config, embedded_webhook};
 use serde_json::json;
 
 use crate::{HEAD, cli, cli_on, with_period};
@@ -36,7 +36,7 @@ fn bad_input_is_refused_before_any_cluster_is_needed() {
 
 #[test]
 fn merge_keeps_other_fields_replace_resets_only_ours_and_both_keep_the_rest() {
-    let cluster = Cluster::installed();
+    let cluster = Cluster::with(Crd::Ours);
     cluster.add_newer_field("newer");
     let apply = |args: &str| cli_on(&cluster, &format!("apply {args}"));
     let mut object =
@@ -96,7 +96,7 @@ fn merge_keeps_other_fields_replace_resets_only_ours_and_both_keep_the_rest() {
 
 #[test]
 fn a_backup_restores_as_one_object_or_as_a_list() {
-    let cluster = Cluster::installed();
+    let cluster = Cluster::with(Crd::Ours);
     cluster.add_newer_field("newer");
     cluster.create(
         "mine",
@@ -127,7 +127,7 @@ fn a_backup_restores_as_one_object_or_as_a_list() {
 
 #[test]
 fn the_merged_result_is_judged_and_the_policy_is_quoted() {
-    let cluster = Arc::new(Cluster::upstream());
+    let cluster = Arc::new(Cluster::with(Crd::Upstream));
     cluster.create("cluster", json!({"daemon": {"statusPollPeriodSeconds": 2147483648_u32}}));
     let apply = |args: &str| cli_on(&cluster, &format!("apply {args}")).run();
     apply("--set controller.allowInsecureRegistry=true")
@@ -156,5 +156,36 @@ fn it_waits_for_the_crd_but_not_for_ever() {
         let waiting = scope.spawn(|| cli_on(&cluster, "apply --replace --timeout 60s").run());
         cluster.kubectl("apply -f deploy/install.yaml").ok();
         waiting.join().unwrap().exits(0).says("\"cluster\" created");
+    });
+}
+
+#[test]
+fn a_field_that_a_gitops_tool_applies_gets_a_warning() {
+    let cluster = Cluster::shared(Crd::Ours);
+    cluster
+        .kubectl("apply --server-side --field-manager kustomize-controller -f -")
+        .feed(with_period("60"))
+        .exits(0);
+    let warned = |set: &str| {
+        cli_on(&cluster, &format!("apply -o json --set {set}")).ok().json()["diagnostics"].take()
+    };
+    assert_eq!(warned("controller.tagResolutionPeriodSeconds=9"), json!([]));
+    assert_eq!(warned("daemon.statusPollPeriodSeconds=60"), json!([]));
+    let warning = &warned("daemon.statusPollPeriodSeconds=9")[0];
+    assert_eq!(
+        [&warning["code"], &warning["path"]],
+        ["conflict", "spec.daemon.statusPollPeriodSeconds"]
+    );
+    assert!(warning["message"].as_str().unwrap().contains("kustomize-controller"));
+}
+
+#[test]
+fn the_restart_advice_is_printed_once_under_the_policy() {
+    let cluster = Cluster::shared(Crd::Ours);
+    cluster.deploy_policy();
+    std::thread::scope(|scope| {
+        let _policy = embedded_webhook(scope, &cluster, json!({}));
+        let output = cli_on(&cluster, "apply --set daemon.statusPollPeriodSeconds=9").ok();
+        assert_eq!((output.stdout + &output.stderr).matches("rollout restart").count(), 1);
     });
 }

@@ -1,14 +1,46 @@
-use bootc_config_testkit::{Cluster, Output, Run, Scripted, respond};
+//! A proxy holds each run's requests, so that the order of every race is certain.
+
+use std::io::Write;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+
+use bootc_config_testkit::{Cluster, Crd, Output, Request, Run, Scripted, config, eventually};
+use rstest::rstest;
 use serde_json::{Value, json};
 
 use crate::{cli, cli_on, with_period};
 
-fn together(cluster: &Cluster, runs: [(String, String); 2]) {
+const POLL: &str = "--set daemon.statusPollPeriodSeconds";
+const TAG: &str = "--set controller.tagResolutionPeriodSeconds";
+
+/// Runs both `(arguments, input)`. Both read before either writes, and both first writes are done
+/// before either is answered.
+fn together(cluster: &Cluster, runs: [(String, String); 2]) -> [Output; 2] {
+    let (arrived, stored) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let meet = |count: &AtomicUsize| {
+        count.fetch_add(1, SeqCst);
+        eventually("the other run is as far", || count.load(SeqCst) == 2);
+    };
+    let run = |(args, input): (String, String)| {
+        let has_written = AtomicBool::new(false);
+        std::thread::scope(|scope| {
+            let proxy = Scripted::start(scope, |request, out| {
+                if request.method == "GET" || has_written.swap(true, SeqCst) {
+                    return cluster.forward(request, out);
+                }
+                let mut reply = Vec::new();
+                meet(&arrived);
+                cluster.forward(request, &mut reply)?;
+                meet(&stored);
+                out.write_all(&reply)
+            });
+            cli(&format!("apply --timeout 60s {args}"))
+                .env("KUBECONFIG", proxy.kubeconfig())
+                .feed(input)
+        })
+    };
     std::thread::scope(|scope| {
-        for (args, input) in runs {
-            scope.spawn(move || cli_on(cluster, &args).feed(input).exits(0));
-        }
-    });
+        runs.map(|it| scope.spawn(|| run(it))).map(|thread| thread.join().unwrap())
+    })
 }
 
 fn periods(cluster: &Cluster) -> Value {
@@ -21,31 +53,101 @@ fn periods(cluster: &Cluster) -> Value {
     cluster.configs().iter().map(of).collect()
 }
 
+#[rstest]
+fn two_runs_on_different_fields_both_survive(#[values(false, true)] exists: bool) {
+    let cluster = Cluster::shared(Crd::Ours);
+    if exists {
+        cluster.create("cluster", json!({}));
+    }
+    for output in together(&cluster, [POLL, TAG].map(|set| (format!("{set}=8"), String::new()))) {
+        output.exits(0);
+    }
+    assert_eq!(periods(&cluster), json!([[8, 8]]));
+}
+
 #[test]
-fn two_runs_on_different_fields_both_survive_in_every_round() {
-    let cluster = Cluster::installed();
-    let sets = |round: u32| {
-        ["controller.tagResolutionPeriodSeconds", "daemon.statusPollPeriodSeconds"]
-            .map(|path| (format!("apply --set {path}={round}"), String::new()))
-    };
-    for round in 1..=70 {
-        // Twenty rounds start from an empty cluster, and fifty from one configuration.
-        if round <= 20 {
-            cluster.clear();
+fn two_creates_with_finalizers_leave_one_configuration_that_has_both() {
+    let cluster = Cluster::shared(Crd::Ours);
+    for _ in 0..10 {
+        let run = |name: &str, set: &str| {
+            let mut object = config(name, json!({}));
+            object["metadata"]["finalizers"] = json!([format!("example.com/{name}")]);
+            (format!("-f - {set}=8"), object.to_string())
+        };
+        for output in together(&cluster, [run("a", POLL), run("b", TAG)]) {
+            output.exits(0).says("300 -> 8");
         }
-        together(&cluster, sets(round));
-        assert_eq!(periods(&cluster), json!([[round, round]]));
-    }
-    for _ in 0..20 {
-        cluster.clear();
-        let first = with_period("8").replace("cluster", "first");
-        let second = first
-            .replace("first", "second")
-            .replace("daemon", "controller")
-            .replace("statusPoll", "tagResolution");
-        together(&cluster, [("apply -f -".into(), first), ("apply -f -".into(), second)]);
         assert_eq!(periods(&cluster), json!([[8, 8]]));
+        let metadata = cluster.configs()[0]["metadata"].take();
+        assert!(
+            metadata["deletionTimestamp"].is_null()
+                && metadata["finalizers"].as_array().unwrap().len() == 2,
+            "{metadata}"
+        );
+        cluster
+            .patch(metadata["name"].as_str().unwrap(), json!({"metadata": {"finalizers": null}}));
+        cluster.clear();
     }
+}
+
+#[rstest]
+#[case::one_name("cluster")]
+#[case::two_names("other")]
+fn of_two_values_for_one_field_on_an_empty_cluster_the_second_stops(#[case] name: &str) {
+    let cluster = Cluster::shared(Crd::Ours);
+    let inputs = [with_period("10"), with_period("20").replace("cluster", name)];
+    let [ten, twenty] = together(&cluster, inputs.map(|input| ("-f -".into(), input)));
+    let (winner, loser, value) = if ten.code == 0 { (ten, twenty, 10) } else { (twenty, ten, 20) };
+    winner.exits(0);
+    loser.exits(1).says(&format!("someone set it to {value}"));
+    assert_eq!(periods(&cluster), json!([[300, value]]));
+}
+
+#[test]
+fn a_losing_replace_keeps_the_winners_values() {
+    let cluster = Cluster::shared(Crd::Ours);
+    std::thread::scope(|scope| {
+        let proxy = Scripted::start(scope, |request, out| {
+            if request.method == "POST" {
+                cluster.create("cluster", json!({"daemon": {"statusPollPeriodSeconds": 45}}));
+            }
+            cluster.forward(request, out)
+        });
+        cli("apply --replace")
+            .env("KUBECONFIG", proxy.kubeconfig())
+            .run()
+            .exits(1)
+            .says("someone set it to 45");
+    });
+    assert_eq!(periods(&cluster), json!([[300, 45]]));
+}
+
+#[rstest]
+#[case::the_reply_to_the_create(1, "?\r\n")]
+#[case::a_gateways_timeout(1, "HTTP/1.1 504 X\r\nContent-Length: 0\r\n\r\n")]
+#[case::the_look_for_a_rival(2, "?\r\n")]
+fn after_a_lost_reply_the_advice_leads_to_the_rival(#[case] lost: usize, #[case] instead: &str) {
+    let cluster = Cluster::shared(Crd::Ours);
+    let output = std::thread::scope(|scope| {
+        let proxy = Scripted::start(scope, |request: &Request, out: &mut dyn Write| {
+            if request.number != lost {
+                return cluster.forward(request, out);
+            }
+            cluster.create("rival", json!({}));
+            cluster.forward(request, &mut Vec::new())?;
+            out.write_all(instead.as_bytes())
+        });
+        cli("apply --replace").env("KUBECONFIG", proxy.kubeconfig()).run()
+    });
+    assert!(
+        !output
+            .exits(2)
+            .says("there are now two")
+            .says("`bootc-config doctor`")
+            .stderr
+            .contains("safe")
+    );
+    cli_on(&cluster, "doctor").run().exits(1).says("has 2: cluster, rival");
 }
 
 /// Sets the daemon's period through a proxy that lets `rival` write just before each of our writes.
@@ -58,9 +160,7 @@ fn interrupted(
             if let Some(patch) = rival(request.number / 2).filter(|_| request.method == "PUT") {
                 cluster.patch("cluster", patch);
             }
-            let (status, body) =
-                cluster.request("admin", &request.method, &request.path, &request.body);
-            respond(out, status, &body)
+            cluster.forward(request, out)
         });
         let output = cli("apply --set daemon.statusPollPeriodSeconds=1 --kubeconfig")
             .arg(proxy.kubeconfig())
@@ -71,7 +171,7 @@ fn interrupted(
 
 #[test]
 fn a_conflict_is_retried_a_bounded_number_of_times_and_never_overwritten() {
-    let cluster = Cluster::installed();
+    let cluster = Cluster::shared(Crd::Ours);
     cluster.create("cluster", json!({}));
     let tag =
         |seconds: usize| json!({"spec": {"controller": {"tagResolutionPeriodSeconds": seconds}}});

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use bootc_config_testkit::{Cluster, Run, embedded_webhook, eventually, shell};
+use bootc_config_testkit::{Cluster, Crd, Run, embedded_webhook, eventually, shell};
 use serde_json::{Value, json};
 
 use crate::cli_on;
@@ -85,7 +85,7 @@ fn the_resource_and_the_workloads_accounts() {
 
 #[test]
 fn the_policy_its_accounts_and_its_probe() {
-    let cluster = Arc::new(Cluster::installed());
+    let cluster = Arc::new(Cluster::with(Crd::Ours));
     cluster.add_kubewarden_crd();
     sees(&cluster, "policy", "fault", "no ClusterAdmissionPolicy");
     cluster.deploy_policy();
@@ -146,7 +146,7 @@ fn the_policy_its_accounts_and_its_probe() {
 
 #[test]
 fn a_read_only_user_gets_unknown_and_never_ok() {
-    let cluster = Cluster::installed();
+    let cluster = Cluster::with(Crd::Ours);
     cluster.deploy_policy();
     let as_nobody = format!("--kubeconfig {}", cluster.kubeconfig("nobody").display());
     assert_eq!(with_status(&checks(&cluster, &as_nobody), "unknown").len(), 13);

@@ -1,4 +1,4 @@
-use bootc_config_testkit::{Cluster, Run, shell};
+use bootc_config_testkit::{Cluster, Crd, Run, shell};
 use serde_json::{Value, json};
 
 use crate::cli_on;
@@ -7,7 +7,7 @@ use crate::doctor::{cures, sees};
 const PODS: &str = "/api/v1/namespaces/bootc-operator/pods";
 
 fn with_workloads() -> Cluster {
-    let cluster = Cluster::installed();
+    let cluster = Cluster::with(Crd::Ours);
     cluster.kubectl("apply -k tests/operator").ok();
     cluster
 }

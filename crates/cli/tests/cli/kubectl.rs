@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use bootc_config::{PolicySettings, check};
-use bootc_config_testkit::{Cluster, Run};
+use bootc_config_testkit::{Cluster, Crd, Run};
 use fastrand::Rng;
 use serde_json::json;
 
@@ -29,7 +29,7 @@ fn scalar(rng: &mut Rng) -> String {
 #[test]
 fn check_accepts_nothing_that_the_cluster_refuses_and_reads_the_same_values() {
     let (cluster, folder, mut rng) =
-        (Cluster::installed(), tempfile::tempdir().unwrap(), Rng::with_seed(4));
+        (Cluster::with(Crd::Ours), tempfile::tempdir().unwrap(), Rng::with_seed(4));
     let mut manifests = Vec::new();
     for index in 0..600 {
         let scalar = scalar(&mut rng);

@@ -4,13 +4,20 @@ mod agreement;
 mod apply;
 mod apply_races;
 mod check;
+mod connections;
+mod credentials;
 mod doctor;
 mod doctor_workloads;
 mod kubectl;
 mod limits;
 mod start_up;
+mod start_up_faults;
 
+use std::path::Path;
 use std::process::Command;
+
+use serde_json::Value;
+use tempfile::NamedTempFile;
 
 use bootc_config_testkit::{Cluster, Run, root, tool};
 
@@ -24,12 +31,22 @@ fn with_period(value: &str) -> String {
 /// With arguments that are parted by spaces.
 fn cli(args: &str) -> Command {
     let mut command = tool("bootc-config");
-    assert!(
-        std::path::Path::new(command.get_program()).starts_with(root()),
-        "run `make build` first"
-    );
+    assert!(Path::new(command.get_program()).starts_with(root()), "run `make build` first");
     command.args(args.split_whitespace());
     command
+}
+
+/// The API server's reply to a LIST on a cluster with no configuration.
+const EMPTY_LIST: &str =
+    r#"{"apiVersion": "node.bootc.dev/v1alpha1", "kind": "BootcOperatorConfigList", "items": []}"#;
+
+/// A copy of a JSON kubeconfig, after `edit`.
+fn edited(kubeconfig: &Path, edit: impl FnOnce(&mut Value)) -> NamedTempFile {
+    let mut config = serde_json::from_slice(&std::fs::read(kubeconfig).unwrap()).unwrap();
+    edit(&mut config);
+    let file = NamedTempFile::new().unwrap();
+    std::fs::write(&file, format!("{config:#}")).unwrap();
+    file
 }
 
 fn cli_on(cluster: &Cluster, args: &str) -> Command {

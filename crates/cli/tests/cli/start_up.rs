@@ -3,14 +3,14 @@
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 
-use bootc_config_testkit::{Cluster, Run};
+use bootc_config_testkit::{Cluster, Crd, Run};
 use serde_json::json;
 
 use crate::{cli, with_period};
 
 #[test]
 fn the_resource_reaches_the_program_and_an_error_keeps_it_down() {
-    let cluster = Cluster::installed();
+    let cluster = Cluster::with(Crd::Ours);
     let as_daemon = |args: &str| {
         let mut command = cli(args);
         command.env("KUBECONFIG", cluster.kubeconfig("daemon"));

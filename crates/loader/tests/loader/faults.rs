@@ -1,5 +1,5 @@
 use std::io::Write;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bootc_config_loader::{Code, Error, Loader, Resolved};
 use bootc_config_testkit::{CONFIGS, Request, Scripted, cases, respond};
@@ -18,12 +18,9 @@ fn against(
     std::thread::scope(|scope| {
         let server = Scripted::start(scope, script);
         let result = load(loader.kubeconfig(server.kubeconfig()));
-        assert!(
-            server
-                .requests()
-                .iter()
-                .all(|request| request.method == "GET" && request.path == CONFIGS)
-        );
+        assert!(server.requests().iter().all(
+            |request| request.method == "GET" && request.path == format!("{CONFIGS}?limit=500")
+        ));
         (result, server.requests().len())
     })
 }
@@ -68,7 +65,6 @@ fn a_reply_that_is_no_list_never_gives_defaults() {
         (200, "{}", "no list of items"),
         (200, &EMPTY.replace("[]", "null"), "no list of items"),
         (200, &EMPTY.replace("BootcOperatorConfig", "Pod"), "not a list of configurations"),
-        (200, &EMPTY.replace("[]", r#"[], "metadata": {"continue": "x"}"#), "one page"),
     ] {
         let (result, requests) =
             against(Loader::new().retries(3), |_, out| respond(out, status, body));
@@ -110,6 +106,35 @@ fn overload_is_retried_only_when_asked_and_only_as_often() {
             assert_eq!((code(result), requests), expected, "{status}");
         }
     }
+}
+
+#[test]
+fn a_second_page_means_several_configurations() {
+    let page = EMPTY.replace(
+        "[]",
+        r#"[{"metadata": {"name": "a"}, "spec": {}}], "metadata": {"continue": "x"}"#,
+    );
+    let (result, requests) = against(Loader::new(), |_, out| respond(out, 200, &page));
+    assert!(
+        matches!(&result, Err(Error::Multiple { names, more: true, .. }) if names == &["a"])
+            && requests == 1
+    );
+    assert!(result.unwrap_err().to_string().contains("more than 1: a, ..."));
+}
+
+#[test]
+fn a_429_with_retry_after_is_honoured_by_default_but_not_for_ever() {
+    let later = |seconds: u8, out: &mut dyn Write| {
+        write!(out, "HTTP/1.1 429 X\r\nRetry-After: {seconds}\r\nContent-Length: 0\r\n\r\n")
+    };
+    let started = Instant::now();
+    let (result, requests) = against(Loader::new(), |request, out| {
+        if request.number == 0 { later(1, out) } else { respond(out, 200, EMPTY) }
+    });
+    assert_eq!((code(result), requests), (None, 2));
+    assert!(started.elapsed() >= Duration::from_secs(1));
+    let (result, requests) = against(Loader::new(), |_, out| later(0, out));
+    assert_eq!((code(result), requests), (Some(Code::Unavailable), 11));
 }
 
 #[test]
@@ -161,13 +186,23 @@ fn a_broken_connection_is_retried_and_a_refused_one_is_named() {
 fn the_deadline_covers_a_credential_plugin_that_hangs() {
     std::thread::scope(|scope| {
         let server = Scripted::start(scope, |_, out| respond(out, 200, EMPTY));
-        let plugin = r#""exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "sleep", "args": ["5"]}"#;
+        // It runs until the folder goes, so a loader that waited for it would take a minute.
+        let folder = tempfile::tempdir().unwrap();
+        let script = "for i in $(seq 600); do test -d $0 && sleep 0.1; done";
+        let exec = serde_json::json!({"interactiveMode": "Never", "command": "sh", "args": ["-c", script, folder.path()]});
+        let plugin = &format!(r#""exec": {exec}"#);
         let kubeconfig = std::fs::read_to_string(server.kubeconfig())
             .unwrap()
             .replace(r#""token":"any""#, plugin);
         std::fs::write(server.kubeconfig(), kubeconfig).unwrap();
-        let loader =
-            Loader::new().kubeconfig(server.kubeconfig()).deadline(Duration::from_millis(200));
-        assert_eq!(code(load(loader)), Some(Code::TimedOut));
+        let loader = Loader::new().kubeconfig(server.kubeconfig()).deadline(Duration::from_secs(2));
+        let started = Instant::now();
+        let error = load(loader).unwrap_err();
+        assert!(started.elapsed() < Duration::from_secs(30));
+        assert!(
+            matches!(error, Error::TimedOut { .. })
+                && error.to_string().contains("plugin \"sh\" was still running"),
+            "{error}"
+        );
     });
 }

@@ -48,8 +48,11 @@ fn a_file_stands_in_for_the_cluster() {
         (1500, 45)
     );
     assert_eq!(resolved.diagnostics[0].path, "spec.daemon.newer");
-    assert_eq!(from("").unwrap().config, None);
-    for bad in [manifest.replace("45", "0"), format!("{manifest}---\n{manifest}")] {
+    assert_eq!(
+        from("{\"apiVersion\": \"v1\", \"kind\": \"List\", \"items\": []}").unwrap().config,
+        None
+    );
+    for bad in [String::new(), manifest.replace("45", "0"), format!("{manifest}---\n{manifest}")] {
         assert!(matches!(from(&bad), Err(Error::InvalidFile { .. })));
     }
     assert!(matches!(load(Loader::new().file("missing.yaml")), Err(Error::File { .. })));

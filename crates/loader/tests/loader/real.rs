@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use bootc_config_loader::kube::config::{KubeConfigOptions, Kubeconfig};
 use bootc_config_loader::{Code, Error, Loader, Source, kube};
-use bootc_config_testkit::{CONFIGS, Cluster, Run, cases, eventually};
+use bootc_config_testkit::{CONFIGS, Cluster, Crd, Run, cases, eventually};
 use serde_json::{Value, json};
 
 use crate::{load, runtime, sources};
@@ -14,7 +14,7 @@ fn account(cluster: &Cluster, name: &str) -> Loader {
 
 #[test]
 fn an_account_with_only_list_sees_none_one_updated_and_two() {
-    let cluster = Cluster::installed();
+    let cluster = Cluster::with(Crd::Ours);
     assert_eq!(cluster.verbs("daemon"), ["list"]);
     let daemon = || account(&cluster, "daemon");
 
@@ -97,7 +97,7 @@ fn no_crd_no_permission_a_bad_token_and_a_strange_ca_each_have_their_error() {
 
 #[test]
 fn a_stored_bad_period_is_an_error_and_a_newer_field_is_a_warning() {
-    let cluster = Cluster::upstream();
+    let cluster = Cluster::with(Crd::Upstream);
     for bad in [json!(2147483648_u32), json!(1000000000.5)] {
         cluster.create("old", json!({"daemon": {"statusPollPeriodSeconds": bad}}));
         let error = load(account(&cluster, "daemon")).unwrap_err();
@@ -124,7 +124,7 @@ fn our_crd_gives_every_spec_row_its_verdict() {
     // keyword changes that. The policy and the loader refuse these.
     let nearly_whole =
         ["tag=1.0000000001", "tag=300.0000001", "tag=1000000000.5", "tag=2147483646.5"];
-    let cluster = Cluster::installed();
+    let cluster = Cluster::with(Crd::Ours);
     for case in cases::about_spec() {
         let (status, reply) = cluster.request(
             "admin",
