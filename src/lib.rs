@@ -21,33 +21,56 @@
 // Without the reader, the parts of the document model that only it fills in go unused.
 #![cfg_attr(not(feature = "manifest"), allow(dead_code))]
 
+#[path = "ops/admission.rs"]
 mod admission;
 #[cfg(feature = "manifest")]
+#[path = "ops/check.rs"]
 mod check;
+#[path = "report/diagnostic.rs"]
 mod diagnostic;
+#[path = "document/node.rs"]
 mod document;
+#[path = "syntax/duration.rs"]
 mod duration;
 #[cfg(feature = "manifest")]
+#[path = "ops/edit.rs"]
 mod edit;
+#[path = "model/field.rs"]
 mod field;
+#[path = "model/flags.rs"]
 mod flags;
+#[path = "document/json.rs"]
 mod json;
+#[path = "document/limits.rs"]
 mod limits;
 #[cfg(feature = "manifest")]
+#[path = "document/manifest/mod.rs"]
 mod manifest;
 #[cfg(feature = "manifest")]
+#[path = "rules/metadata.rs"]
 mod metadata;
+#[path = "syntax/names.rs"]
 mod names;
+#[path = "model/period.rs"]
 mod period;
+#[path = "report/quote.rs"]
 mod quote;
+#[path = "ops/resolve.rs"]
 mod resolve;
+#[path = "model/resource.rs"]
 mod resource;
 #[cfg(feature = "schema")]
+#[path = "ops/schema.rs"]
 mod schema;
+#[path = "model/settings.rs"]
 mod settings;
+#[path = "rules/singleton.rs"]
 mod singleton;
+#[path = "cluster/stored.rs"]
 mod stored;
+#[path = "rules/suggest.rs"]
 mod suggest;
+#[path = "rules/spec.rs"]
 mod validate;
 
 #[cfg(feature = "manifest")]

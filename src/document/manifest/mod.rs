@@ -3,6 +3,7 @@
 mod dialect;
 mod hints;
 mod locate;
+#[path = "../../rules/objects.rs"]
 mod objects;
 pub(crate) mod scalar;
 mod split;
