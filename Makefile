@@ -7,13 +7,11 @@ export PATH := $(CURDIR)/.tools/rust/bin:$(CURDIR)/.tools/etcd/bin:$(PATH):$(CUR
 # The rules below and the tests look for what cargo builds here.
 export CARGO_TARGET_DIR := $(CURDIR)/target
 # Keeps the builder's home folder out of the modules, so that a commit gives one digest anywhere.
-WASM_FLAGS := --remap-path-prefix=$(or $(CARGO_HOME),$(HOME)/.cargo)=/cargo
-# For src/json/scan.rs.
-export CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS := $(WASM_FLAGS) -C target-feature=+simd128
+export CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS := --remap-path-prefix=$(or $(CARGO_HOME),$(HOME)/.cargo)=/cargo
 
 NEED := @scripts/need
 WASM := --target wasm32-unknown-unknown
-WASM_OPT := wasm-opt -Os --strip-debug --strip-producers --enable-bulk-memory --enable-nontrapping-float-to-int --enable-sign-ext --enable-simd
+WASM_OPT := wasm-opt -Os --strip-debug --strip-producers --enable-bulk-memory --enable-nontrapping-float-to-int --enable-sign-ext
 COMPILED := target/wasm32-unknown-unknown/wasm/bootc_config_policy.wasm
 AT_REGISTRY := $(if $(REGISTRY),--registry '$(REGISTRY)')
 NODE_MODULES := crates/js/node_modules/.package-lock.json
@@ -69,7 +67,7 @@ e2e-tests: build ## Run the tests that need kwctl and policy-server on PATH
 	cargo test --locked --workspace --test e2e -- --ignored --test-threads 1
 
 lint: rust pkg $(NODE_MODULES) ## Check formatting, lints and types
-	$(NEED) shellcheck actionlint opa
+	$(NEED) shellcheck actionlint opa cargo-deny
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	cargo clippy --locked --package bootc-config-policy $(WASM) -- -D warnings
@@ -77,6 +75,7 @@ lint: rust pkg $(NODE_MODULES) ## Check formatting, lints and types
 	cargo clippy --locked --package bootc-config-bench --example nothing $(WASM) -- -D warnings
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	cargo clippy --locked --manifest-path fuzz/Cargo.toml -- -D warnings
+	cargo deny --locked --workspace check --hide-inclusion-graph licenses bans
 	npm run lint --prefix crates/js
 	shellcheck scripts/need .ci/run
 	actionlint
@@ -112,7 +111,7 @@ fuzz: ## Run each fuzz target for FUZZ_SECONDS; needs cargo-fuzz
 	for target in $$(cargo fuzz list); do \
 		mkdir -p fuzz/corpus/$$target; \
 		cargo fuzz run --sanitizer none $$target fuzz/corpus/$$target fuzz/seeds -- \
-			-dict=fuzz/words.dict -max_total_time=$(FUZZ_SECONDS) -timeout=5; \
+			-dict=fuzz/words.dict -max_len=65536 -len_control=0 -max_total_time=$(FUZZ_SECONDS) -timeout=5; \
 	done
 
 clean: ## Remove what was built, but not .tools/

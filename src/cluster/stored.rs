@@ -1,21 +1,34 @@
 //! Reads what a cluster stores.
 
-use crate::diagnostic::{Code, Diagnostic, Findings};
-use crate::document::{Data, Node};
-use crate::field::Field;
-use crate::json::{self, Keep};
-use crate::limits::{self, MAX_LIST_BYTES, MAX_LISTED_KEYS};
-use crate::resolve::Origin;
-use crate::resource::{API_VERSION, KIND, Spec};
-use crate::settings::PolicySettings;
-use crate::validate::{Judged, judge};
+use serde::Serialize;
+
+use super::listing::Listing;
+use super::listing::malformed;
+use crate::document::json::Keep;
+use crate::document::limits::MAX_LIST_BYTES;
+use crate::document::{Data, Node, json};
+use crate::model::{PolicySettings, Values};
+use crate::report::{Diagnostic, Findings};
+use crate::rules::spec::{Judged, judge};
+use crate::syntax::identity::{API_VERSION, KIND};
+
+/// Which configuration was read.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Origin {
+    /// `metadata.name`.
+    pub name: String,
+    /// `metadata.uid`, which a file may lack.
+    pub uid: Option<String>,
+    /// `metadata.generation`, which a file may lack.
+    pub generation: Option<i64>,
+}
 
 /// A valid configuration.
 #[derive(Debug)]
 pub struct Config {
     pub(crate) origin: Origin,
-    pub(crate) spec: Spec,
-    pub(crate) stated: Vec<&'static Field>,
+    pub(crate) stated: Values,
     pub(crate) warnings: Vec<Diagnostic>,
 }
 
@@ -30,7 +43,7 @@ impl Config {
                 _ => None,
             }),
         };
-        Self { origin, spec: judged.spec, stated: judged.stated, warnings: Vec::new() }
+        Self { origin, stated: judged.stated, warnings: Vec::new() }
     }
 }
 
@@ -80,52 +93,4 @@ pub fn stored_faults(object: &serde_json::Value) -> Vec<Diagnostic> {
         judge(&object, None, &PolicySettings::lenient(), &mut findings);
     }
     findings.into_vec()
-}
-
-/// What the rules read of a list. The value of an unknown field is never built, however large.
-const LIST: Keep = Keep::only(&[
-    ("apiVersion", Keep::Outline),
-    ("kind", Keep::Outline),
-    ("metadata", Keep::only(&[("continue", Keep::Outline)])),
-    ("items", Keep::Keys(&[("metadata", METADATA), ("spec", SPEC)], &Keep::Outline)),
-]);
-const METADATA: Keep =
-    Keep::only(&[("name", Keep::Outline), ("uid", Keep::Outline), ("generation", Keep::Outline)]);
-const SPEC: Keep = Keep::Keys(&[], &Keep::Keys(&[], &Keep::Outline));
-
-/// One page of a list whose items all have names.
-pub(crate) struct Listing<'a> {
-    /// Of its items, it holds the first alone.
-    list: Node<'a>,
-    pub(crate) names: Vec<String>,
-    /// Whether there is another page.
-    pub(crate) more: bool,
-}
-
-impl<'a> Listing<'a> {
-    pub(crate) fn read(reply: &'a [u8]) -> Result<Self, Diagnostic> {
-        limits::check_size(reply, MAX_LIST_BYTES)?;
-        let (mut names, mut items) = (Vec::new(), 0);
-        let mut all_but_the_first = |item: &Node<'_>| {
-            names.extend(item.name().map(String::from));
-            items += 1;
-            items > 1
-        };
-        let list = json::Reader::new(reply, &mut all_but_the_first)
-            .holding(MAX_LISTED_KEYS)
-            .only_value(&LIST)?;
-        if list.get("items").and_then(Node::list).is_none_or(|held| held.len() != items.min(1)) {
-            return Err(malformed("it has no list of items"));
-        }
-        if names.len() < items {
-            return Err(malformed("an item has no name"));
-        }
-        let token = list.get("metadata").and_then(|metadata| metadata.get("continue"));
-        let more = token.is_some_and(|token| token.text() != Some(""));
-        Ok(Self { list, names, more })
-    }
-}
-
-fn malformed(cause: &str) -> Diagnostic {
-    Diagnostic::error(Code::MalformedReply, cause)
 }

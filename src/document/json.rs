@@ -1,22 +1,17 @@
 //! Builds a document from JSON in one pass, keeping only the parts that are asked for.
 //!
-//! serde_json reads the tokens. The brackets between them are followed here, because its visitors
-//! are told no positions, and cannot hand part of the text to the faster `scan`.
-
-mod scan;
+//! serde_json reads and checks every token, and every value that is passed over. The brackets
+//! around what is kept are followed here, because its visitors are told no positions.
 
 use std::borrow::Cow;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::diagnostic::{Code, Diagnostic};
-use crate::document::{Data, Entry, Node, Span};
-use crate::limits::{self, MAX_DEPTH, MAX_VALUES};
-
-/// A longer value that no rule reads is checked only for its quotes, brackets and depth. The
-/// policy's host has parsed it already, and doing so again would be most of a request's cost.
-const MAX_CHECKED_BYTES: usize = 16 << 10;
+use super::limits;
+use super::limits::{MAX_DEPTH, MAX_VALUES};
+use super::node::{Data, Entry, Node};
+use crate::report::{Code, Diagnostic, Span};
 
 /// The parts of a value to build. The rest is passed over.
 /// On a list it applies to each element.
@@ -101,8 +96,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             }
             Some(b'{') => self.map(keep)?,
             Some(b'[') => self.list(keep, is_items)?,
-            _ => scalar(self.token(self.bytes.len())?)
-                .ok_or_else(|| self.syntax("invalid number"))?,
+            _ => scalar(self.token()?).ok_or_else(|| self.syntax("invalid number"))?,
         };
         Ok(Node { data, span: Span::new(start, self.at) })
     }
@@ -115,7 +109,7 @@ impl<'r, 'a> Reader<'r, 'a> {
                 return Err(self.syntax("expected a key in double quotes"));
             }
             let start = self.at;
-            let key = string(self.token(self.bytes.len())?);
+            let key = string(self.token()?);
             let key_span = Span::new(start, self.at);
             if !self.take(b':') {
                 return Err(self.syntax("expected ':'"));
@@ -147,22 +141,10 @@ impl<'r, 'a> Reader<'r, 'a> {
     }
 
     fn skip(&mut self) -> Result<(), Diagnostic> {
-        let first = self.peek();
-        let levels = MAX_DEPTH - self.depth;
-        if !matches!(first, Some(b'"' | b'{' | b'[')) {
-            return self.token(self.bytes.len()).map(drop);
-        }
-        // Most values end too soon to be nested too deeply, and need no second look.
-        if self.token(self.bytes.len().min(self.at + 2 * levels)).is_ok() {
-            return Ok(());
-        }
-        match scan::length(&self.bytes[self.at..], levels) {
-            Ok(length) if length > MAX_CHECKED_BYTES => self.at += length,
-            Ok(length) => return self.token(self.at + length).map(drop),
-            Err(scan::Stop::TooDeep) => return Err(self.here(limits::too_deep())),
-            Err(scan::Stop::Unclosed) => {
-                return Err(self.syntax("a string or bracket is never closed"));
-            }
+        self.peek();
+        let (start, raw) = (self.at, self.token()?);
+        if nests_deeper(raw, MAX_DEPTH - self.depth) {
+            return Err(limits::too_deep().at(Span::new(start, start)));
         }
         Ok(())
     }
@@ -192,18 +174,19 @@ impl<'r, 'a> Reader<'r, 'a> {
         }
     }
 
-    /// The text of the value that starts here, which serde_json has found valid before `end`.
-    fn token(&mut self, end: usize) -> Result<&'a str, Diagnostic> {
+    /// The text of the value that starts here, which serde_json has found  valid.
+    fn token(&mut self) -> Result<&'a str, Diagnostic> {
         // Most tokens are short plain strings, for which a parser costs more to set up than to run.
-        if let [b'"', rest @ ..] = &self.bytes[self.at..end]
-            && let Some(length) = rest.iter().position(|byte| matches!(byte, b'"' | b'\\' | ..b' '))
+        if let [b'"', rest @ ..] = &self.bytes[self.at..]
+            && let Some(length) =
+                rest.iter().take(64).position(|byte| matches!(byte, b'"' | b'\\' | ..b' '))
             && rest[length] == b'"'
             && let Ok(plain) = str::from_utf8(&self.bytes[self.at..self.at + length + 2])
         {
             self.at += plain.len();
             return Ok(plain);
         }
-        let mut parser = serde_json::Deserializer::from_slice(&self.bytes[self.at..end]);
+        let mut parser = serde_json::Deserializer::from_slice(&self.bytes[self.at..]);
         let raw = <&RawValue>::deserialize(&mut parser).map_err(|error| {
             // Its position counts from the token's start, and so would mislead.
             let message = error.to_string();
@@ -236,6 +219,26 @@ impl<'r, 'a> Reader<'r, 'a> {
     fn here(&self, fault: Diagnostic) -> Diagnostic {
         fault.at(Span::new(self.at, self.at))
     }
+}
+
+/// Whether valid JSON has more than `levels` of nesting. serde_json sets no bound on what it skips.
+fn nests_deeper(raw: &str, levels: usize) -> bool {
+    if raw.len() <= 2 * levels || raw.starts_with('"') {
+        return false;
+    }
+    let (mut depth, mut in_string, mut bytes) = (0, false, raw.bytes());
+    while depth <= levels
+        && let Some(byte) = bytes.next()
+    {
+        match byte {
+            b'"' => in_string = !in_string,
+            b'\\' => _ = bytes.next(),
+            b'[' | b'{' if !in_string => depth += 1,
+            b']' | b'}' if !in_string => depth -= 1,
+            _ => {}
+        }
+    }
+    depth > levels
 }
 
 fn scalar(raw: &str) -> Option<Data<'_>> {

@@ -1,6 +1,6 @@
 //! The bounds on any input. Beyond one, the answer is a quick `too-large`.
 
-use crate::diagnostic::{Code, Diagnostic};
+use crate::report::{Code, Diagnostic};
 
 /// The size of one file or admission request.
 pub const MAX_INPUT_BYTES: usize = 64 << 20;
@@ -13,8 +13,6 @@ pub(crate) const MAX_VALUES: usize = 2 << 20;
 /// Keys held of a listed configuration, down to its fields. They fit a pod of 128 MiB, and no
 /// object within the API server's 3 MiB has as many.
 pub(crate) const MAX_LISTED_KEYS: usize = 400_000;
-/// Errors reported for one input, and likewise warnings of unknown fields.
-pub(crate) const MAX_DIAGNOSTICS: usize = 1000;
 
 pub(crate) fn check_size(bytes: &[u8], limit: usize) -> Result<(), Diagnostic> {
     if bytes.len() <= limit {

@@ -2,29 +2,10 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::ops::Range;
+
 use std::rc::Rc;
 
-use crate::diagnostic::{Code, Diagnostic};
-use crate::quote::quote;
-
-/// A range of bytes in the text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Span {
-    start: u32,
-    end: u32,
-}
-
-impl Span {
-    /// The limit on input keeps every offset far below `u32::MAX`.
-    pub(crate) fn new(start: usize, end: usize) -> Self {
-        Self { start: start as u32, end: end as u32 }
-    }
-
-    pub(crate) fn range(self) -> Range<usize> {
-        self.start as usize..self.end as usize
-    }
-}
+use crate::report::{Code, Diagnostic, Span, quote};
 
 #[derive(Clone)]
 pub(crate) struct Node<'a> {
@@ -54,9 +35,6 @@ pub(crate) struct Entry<'a> {
     pub(crate) key_span: Span,
     pub(crate) value: Node<'a>,
 }
-
-/// Says whether an element of a document's `items` can be forgotten as soon as it is read.
-pub(crate) type Discard = fn(&Node<'_>) -> bool;
 
 impl<'a> Node<'a> {
     /// The entries of a map. Anything else has none.
@@ -157,19 +135,5 @@ impl<'a> Node<'a> {
     pub(crate) fn wrong_type(&self, expected: &str) -> Diagnostic {
         let message = format!("expected {expected}, found {}", self.describe());
         Diagnostic::error(Code::WrongType, message).at(self.span)
-    }
-}
-
-impl Entry<'_> {
-    /// The fault of an entry whose key was given before.
-    pub(crate) fn duplicate(&self, parent: &str) -> Diagnostic {
-        let help = match (parent, &*self.key) {
-            ("", "apiVersion" | "kind") => "keep one, or put --- between two objects",
-            _ => "keep one",
-        };
-        Diagnostic::error(Code::DuplicateKey, "given twice, so the earlier value would be dropped")
-            .path(crate::quote::join(parent, &self.key))
-            .help(help)
-            .at(self.key_span)
     }
 }

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::diagnostic::{Code, Diagnostic};
 use crate::document::Node;
-use crate::duration::{self, NANOS_PER_SECOND};
+use crate::report::{Code, Diagnostic};
+use crate::syntax::duration;
+use crate::syntax::duration::NANOS_PER_SECOND;
 
 /// A whole number of seconds that fits the API's `int32`; never zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -56,7 +57,7 @@ impl Period {
         })
     }
 
-    fn exactly(number: f64) -> Option<Self> {
+    pub(crate) fn exactly(number: f64) -> Option<Self> {
         Self::new(number as u32).filter(|period| f64::from(period.seconds()) == number)
     }
 }

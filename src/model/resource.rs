@@ -1,20 +1,12 @@
 //! The resource. Every rule, schema, flag and table takes its fields from the declaration below.
 
-use crate::field::{Component, resource};
-use crate::period::Period;
+use std::time::Duration;
 
-/// The API group.
-pub const GROUP: &str = "node.bootc.dev";
-/// The version within the group.
-pub const VERSION: &str = "v1alpha1";
-/// The group and version.
-pub const API_VERSION: &str = "node.bootc.dev/v1alpha1";
-/// The kind.
-pub const KIND: &str = "BootcOperatorConfig";
-/// The resource's name in URLs and in RBAC.
-pub const PLURAL: &str = "bootcoperatorconfigs";
-/// The name of the CRD.
-pub const CRD_NAME: &str = "bootcoperatorconfigs.node.bootc.dev";
+use super::declare::resource;
+use super::field::{Component, Field, Values};
+use super::period::Period;
+use super::value::FieldType;
+
 /// The name of a configuration that is given none.
 pub const DEFAULT_NAME: &str = "cluster";
 /// Where bootc-operator installs its workloads.
@@ -22,28 +14,55 @@ pub const NAMESPACE: &str = "bootc-operator";
 
 resource! {
     /// Settings of the controller.
-    controller: ControllerSpec, ControllerSettings, "deployment" / "bootc-operator-controller-manager" {
+    section controller {
+        spec_type: ControllerSpec,
+        settings_type: ControllerSettings,
+        workload_kind: "deployment",
+        workload_name: "bootc-operator-controller-manager",
+
         /// Fall back to HTTP for registries without TLS.
-        "allowInsecureRegistry" allow_insecure_registry: bool = false,
-        "allow-insecure-registry" allow_insecure_registry: bool;
+        field allow_insecure_registry: bool {
+            key: "allowInsecureRegistry",
+            default: false,
+            flag: "allow-insecure-registry",
+            setting: allow_insecure_registry as bool,
+        }
 
         /// How often image tags are resolved to digests.
-        "tagResolutionPeriodSeconds" tag_resolution_period_seconds: Period = Period::constant(300),
-        "tag-resolution-interval" tag_resolution_interval: std::time::Duration;
+        field tag_resolution_period_seconds: Period {
+            key: "tagResolutionPeriodSeconds",
+            default: Period::constant(300),
+            flag: "tag-resolution-interval",
+            setting: tag_resolution_interval as Duration,
+        }
     }
 
     /// Settings of the daemon on each node.
-    daemon: DaemonSpec, DaemonSettings, "daemonset" / "bootc-operator-daemon" {
+    section daemon {
+        spec_type: DaemonSpec,
+        settings_type: DaemonSettings,
+        workload_kind: "daemonset",
+        workload_name: "bootc-operator-daemon",
+
         /// How often bootc is polled when file notifications are unavailable.
-        "statusPollPeriodSeconds" status_poll_period_seconds: Period = Period::constant(300),
-        "bootc-poll-interval" bootc_poll_interval: std::time::Duration;
+        field status_poll_period_seconds: Period {
+            key: "statusPollPeriodSeconds",
+            default: Period::constant(300),
+            flag: "bootc-poll-interval",
+            setting: bootc_poll_interval as Duration,
+        }
     }
 }
 
-/// The field that the policy's `insecureRegistry` setting governs.
-pub(crate) const INSECURE_REGISTRY: &str = "allowInsecureRegistry";
+/// The name of the field that the policy's `insecureRegistry` setting governs.
+pub const INSECURE_REGISTRY: &str = "controller.allowInsecureRegistry";
 
 impl Component {
+    /// The fields of this section.
+    pub fn fields(&self) -> impl Iterator<Item = &'static Field> {
+        FIELDS.iter().filter(|field| field.section == self.key)
+    }
+
     /// The arguments to kubectl that restart this workload.
     pub fn restart(&self, namespace: &str) -> String {
         format!("-n {namespace} rollout restart {}/{}", self.workload_kind, self.workload)

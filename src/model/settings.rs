@@ -2,15 +2,16 @@
 
 use serde::Serialize;
 
-use crate::diagnostic::{Code, Diagnostic, Findings, Severity};
-use crate::document::Node;
-use crate::field::FieldType;
-use crate::json::{self, Keep};
-use crate::limits::MAX_INPUT_BYTES;
-use crate::period::Period;
-use crate::quote::{join, quote};
-use crate::resource::FIELDS;
-use crate::{names, suggest};
+use super::field::Field;
+use super::period::Period;
+use super::resource::FIELDS;
+use super::value::FieldType;
+use crate::document::json::Keep;
+use crate::document::limits::MAX_INPUT_BYTES;
+use crate::document::{Node, json, unknown_entries};
+use crate::report::{Code, Diagnostic, Findings, Severity, join, quote};
+use crate::syntax::names;
+use crate::syntax::spelling::among;
 
 /// Settings of the bootc-config policy.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,9 +26,9 @@ pub struct PolicySettings {
     pub(crate) unknown_fields: UnknownFields,
     /// What to do when `allowInsecureRegistry` is turned on.
     pub(crate) insecure_registry: InsecureRegistry,
-    /// By the key of a period.
+    /// For each period that has any.
     #[cfg_attr(feature = "schema", schemars(skip))]
-    pub(crate) bounds: Vec<(&'static str, Bounds)>,
+    pub(crate) bounds: Vec<(&'static Field, Bounds)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -143,11 +144,12 @@ impl PolicySettings {
             settings.insecure_registry = [Insecure::Allow, Insecure::Warn, Insecure::Deny][index];
         }
         for field in FIELDS.iter().filter(|field| field.is_period()) {
+            // A test holds that no two periods have one key, which would be one setting here.
             map.known.push(field.key);
             if let Some(node) = node.get(field.key) {
                 settings
                     .bounds
-                    .push((field.key, bounds(node, join(&map.path, field.key), map.findings)));
+                    .push((field, bounds(node, join(&map.path, field.key), map.findings)));
             }
         }
         map.refuse_others();
@@ -211,16 +213,8 @@ impl Map<'_, '_> {
             let help = format!("write an object with any of {}", self.known.join(", "));
             self.findings.push(self.node.wrong_type("an object").path(&self.path).help(help));
         }
-        for entry in crate::validate::unknown_entries(
-            self.node,
-            &self.path,
-            &self.known,
-            None,
-            self.findings,
-        ) {
-            self.findings.push(
-                suggest::unknown(entry, &self.path).help(suggest::among(&entry.key, &self.known)),
-            );
+        for entry in unknown_entries(self.node, &self.path, &self.known, None, self.findings) {
+            self.findings.push(entry.unknown(&self.path).help(among(&entry.key, &self.known)));
         }
     }
 }

@@ -1,21 +1,17 @@
 //! Turns an admission request into a verdict.
 
-use crate::diagnostic::{Code, Diagnostic, Findings};
-use crate::document::{Data, Node};
-use crate::json::{self, Keep};
-use crate::limits::MAX_INPUT_BYTES;
-use crate::resource::{COMPONENTS, GROUP, KIND, NAMESPACE};
-use crate::settings::PolicySettings;
-use crate::singleton::{self, Cluster};
-use crate::validate::{Judged, judge, required_name};
+use crate::cluster::rivals;
+use crate::cluster::rivals::Cluster;
+use crate::document::json::Keep;
+use crate::document::limits::MAX_INPUT_BYTES;
+use crate::document::{Data, Node, json};
+use crate::model::{COMPONENTS, NAMESPACE, PolicySettings};
+use crate::report::{Code, Diagnostic, Findings, summary, warnings};
+use crate::rules::spec::{Judged, judge, required_name};
+use crate::syntax::identity::{GROUP, KIND};
 
 /// Marks a dry-run CREATE that the policy denies even when it is valid.
 pub const PROBE_ANNOTATION: &str = "bootc-config/probe";
-
-const MAX_MESSAGE_BYTES: usize = 4096;
-/// Room for the count of faults left out.
-const TAIL_BYTES: usize = 24;
-const MAX_UNKNOWN_WARNINGS: usize = 12;
 
 const METADATA: Keep = Keep::only(&[
     ("name", Keep::All),
@@ -55,33 +51,7 @@ pub fn review(payload: &[u8], cluster: &dyn Cluster) -> Verdict {
         found.retain(Diagnostic::is_error);
         return Verdict::Deny(summary(&found));
     }
-    // The API server drops warnings beyond 4 KiB, and those about restarts must get through.
-    let mut unknown = 0;
-    found.retain(|warning| {
-        unknown += usize::from(warning.code == Code::UnknownField);
-        warning.code != Code::UnknownField || unknown <= MAX_UNKNOWN_WARNINGS
-    });
-    Verdict::Allow(found.iter().map(ToString::to_string).collect())
-}
-
-/// As many of `faults` as fit one line of 4 KiB, and a count of the rest.
-pub fn summary(faults: &[Diagnostic]) -> String {
-    let mut message = String::new();
-    for (shown, fault) in faults.iter().enumerate() {
-        let separator = if shown == 0 { "" } else { "; " };
-        let next = format!("{separator}{fault}");
-        if message.len() + next.len() > MAX_MESSAGE_BYTES - TAIL_BYTES {
-            return format!("{message}{separator}and {} more", faults.len() - shown);
-        }
-        message.push_str(&next);
-    }
-    message
-}
-
-/// The codes in a message made by [`summary`].
-pub fn codes_in(message: &str) -> Vec<Code> {
-    let codes = Code::ALL.iter().map(|(code, _)| *code);
-    codes.filter(|code| message.contains(&format!("[{code}] "))).collect()
+    Verdict::Allow(warnings(found))
 }
 
 fn examine(
@@ -135,7 +105,7 @@ fn create(
     let name = object.name().or(request.text_at("name"));
     findings.ok(required_name(object, name, settings));
     if settings.cluster_lookup {
-        singleton::admit(name, cluster, findings);
+        rivals::admit(name, cluster, findings);
     } else if settings.required_name.is_none() {
         let warning = Diagnostic::warning(
             Code::SingletonUnchecked,

@@ -1,20 +1,15 @@
 //! What `apply` writes: a requested change laid over the live object.
 
-use std::collections::HashSet;
-
-use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 
-use crate::check::{Only, each_config, examine, no_errors};
-use crate::diagnostic::{Code, Diagnostic, Severity};
-use crate::document::{Data, Node, Span};
-use crate::field::Field;
-use crate::manifest::scalar;
-use crate::quote::{escape, join, quote};
-use crate::resource::{API_VERSION, DEFAULT_NAME, FIELDS, KIND, Spec};
-use crate::settings::PolicySettings;
-use crate::stored::stored_faults;
-use crate::{suggest, validate};
+use super::file::{Seen, each_config, examine, no_errors};
+use crate::cluster::stored::stored_faults;
+use crate::document::manifest::scalar;
+use crate::document::{Data, Node};
+use crate::model::{DEFAULT_NAME, FIELDS, Field, PolicySettings};
+use crate::report::{Code, Diagnostic, Severity, Span, escape, join, quote};
+use crate::rules::{spec, suggest};
+use crate::syntax::identity::{API_VERSION, KIND};
 
 /// The changes that were asked for.
 #[derive(Debug, Default)]
@@ -39,7 +34,7 @@ impl Edit {
     /// Takes the one configuration in a manifest or a backup.
     pub fn read_file(&mut self, file: &str, contents: &[u8]) -> Result<(), Vec<Diagnostic>> {
         let mut seen = false;
-        let found = each_config(file, contents, &mut Only::default(), &mut |object, findings| {
+        let found = each_config(file, contents, &mut Seen::default(), &mut |object, findings| {
             seen = true;
             examine(object, &PolicySettings::lenient(), findings);
             self.name = object.name().map(Into::into);
@@ -92,8 +87,8 @@ impl Edit {
                 .path(field.path())
                 .help(help));
         }
-        (field.read)(&mut Spec::default(), &node).map_err(|fault| fault.path(field.path()))?;
-        self.warnings.extend(validate::octal(&node).map(|warning| warning.path(field.path())));
+        (field.read)(&node).map_err(|fault| fault.path(field.path()))?;
+        self.warnings.extend(spec::octal(&node).map(|warning| warning.path(field.path())));
         self.fields.push((field, Some(to_json(&node))));
         Ok(())
     }
@@ -201,60 +196,4 @@ fn to_json(node: &Node<'_>) -> Json {
             entries.iter().map(|entry| (&*entry.key, to_json(&entry.value))).collect()
         }
     }
-}
-
-/// One value under `spec`, before and after a write.
-#[derive(Debug, PartialEq, Serialize)]
-pub struct Change {
-    /// The path below `spec`.
-    pub path: String,
-    /// Null for a field of a newer CRD that was absent.
-    pub old: Json,
-    /// Likewise.
-    pub new: Json,
-}
-
-impl Change {
-    /// Whether the value differs.
-    pub fn is_change(&self) -> bool {
-        self.old != self.new
-    }
-}
-
-/// Each of our fields, then each other field that either object has. An absent object or field
-/// stands for the defaults, which is what the workloads would run with.
-pub fn changes(old: Option<&Json>, new: &Json) -> Vec<Change> {
-    let sides = [old, Some(new)]
-        .map(|object| object.and_then(|object| object.get("spec")).and_then(Json::as_object));
-    let mut paths: Vec<(&str, Option<&str>)> =
-        FIELDS.iter().map(|field| (field.section, Some(field.key))).collect();
-    let mut seen: HashSet<_> = paths.iter().copied().collect();
-    for (section, value) in sides.iter().flatten().copied().flatten() {
-        let keys: Vec<_> = value
-            .as_object()
-            .map_or(vec![None], |map| map.keys().map(|key| Some(&**key)).collect());
-        for path in keys.into_iter().map(|key| (&**section, key)) {
-            if seen.insert(path) {
-                paths.push(path);
-            }
-        }
-    }
-    let change = |(section, key): (&str, Option<&str>)| {
-        let field = FIELDS.iter().find(|field| (field.section, Some(field.key)) == (section, key));
-        let [old, new] = sides.map(|spec| {
-            let value = spec
-                .and_then(|spec| spec.get(section))
-                .and_then(|value| key.map_or(Some(value), |key| value.get(key)));
-            value
-                .filter(|value| !value.is_null())
-                .cloned()
-                .unwrap_or_else(|| json!(field.map(Field::default_value)))
-        });
-        Change {
-            path: key.map_or(join("", section), |key| join(&join("", section), key)),
-            old,
-            new,
-        }
-    };
-    paths.into_iter().map(change).collect()
 }

@@ -6,11 +6,9 @@ use std::fmt;
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
-use crate::diagnostic::Diagnostic;
-use crate::field::Value;
-use crate::flags::Flags;
-use crate::resource::{ControllerSettings, DaemonSettings, FIELDS, Workloads};
-use crate::stored::Config;
+use crate::cluster::stored::{Config, Origin};
+use crate::model::{ControllerSettings, DaemonSettings, FIELDS, Flags, Value, Values};
+use crate::report::Diagnostic;
 
 /// Where a value came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +16,7 @@ use crate::stored::Config;
 pub enum Source {
     /// The workload's command line.
     Flag,
-    /// The configuration. The API server fills in defaults, so a stored one states every field.
+    /// The configuration. Under a CRD with defaults, a stored one states every field.
     Resource,
     /// Neither.
     Default,
@@ -38,18 +36,6 @@ impl Serialize for Source {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
-}
-
-/// Which configuration was read.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Origin {
-    /// `metadata.name`.
-    pub name: String,
-    /// `metadata.uid`, which a file may lack.
-    pub uid: Option<String>,
-    /// `metadata.generation`, which a file may lack.
-    pub generation: Option<i64>,
 }
 
 /// One settled value.
@@ -104,24 +90,21 @@ impl Resolved {
 
 /// Lays `flags` over `config`, and that over the defaults.
 pub fn resolve(config: Option<&Config>, flags: &Flags) -> Resolved {
-    let mut workloads = Workloads::default();
-    let mut settings = Vec::new();
+    let (mut values, mut settings) = (Values::default(), Vec::new());
     for field in FIELDS {
-        let stating =
-            config.filter(|config| config.stated.iter().any(|own| own.name == field.name));
-        let (value, source) = match (flags.value(field), stating) {
-            (Some(value), _) => (value, Source::Flag),
-            (None, Some(config)) => ((field.get)(&config.spec), Source::Resource),
-            (None, None) => (field.default_value(), Source::Default),
-        };
-        (field.set)(&mut workloads, value);
+        let (value, source) =
+            match (flags.value(field), config.and_then(|config| config.stated.get(field.name))) {
+                (Some(value), _) => (value, Source::Flag),
+                (None, Some(value)) => (value, Source::Resource),
+                (None, None) => (field.default_value(), Source::Default),
+            };
+        values.0.push((field, value));
         settings.push(Setting { name: field.name, value, source });
     }
-    let Workloads { controller, daemon } = workloads;
     Resolved {
         config: config.map(|config| config.origin.clone()),
-        controller,
-        daemon,
+        controller: ControllerSettings::new(&values),
+        daemon: DaemonSettings::new(&values),
         settings,
         diagnostics: config.map(|config| config.warnings.clone()).unwrap_or_default(),
     }

@@ -6,12 +6,9 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Map, Value, json};
 
-use crate::names::{MAX_NAME, NAME_PATTERN};
-use crate::period::Period;
-use crate::resource::{
-    API_VERSION, COMPONENTS, CRD_NAME, FIELDS, GROUP, KIND, PLURAL, Spec, VERSION,
-};
-use crate::settings::{Bounds, PolicySettings};
+use crate::model::{Bounds, COMPONENTS, FIELDS, Period, PolicySettings, Spec};
+use crate::syntax::identity::{API_VERSION, CRD_NAME, GROUP, KIND, PLURAL, VERSION};
+use crate::syntax::names::{MAX_NAME, NAME_PATTERN};
 
 const DRAFT: &str = "http://json-schema.org/draft-07/schema#";
 const ABOUT: &str = "Settings that bootc-operator's controller and daemons read when they start. \

@@ -1,10 +1,10 @@
 //! What the API server checks in `metadata`, for files that have not reached it yet.
 
-use crate::diagnostic::{Code, Diagnostic, Findings};
-use crate::document::{Data, Node, Span};
-use crate::quote::{join, quote};
-use crate::validate::unknown_entries;
-use crate::{names, suggest};
+use super::suggest;
+use crate::document::{Data, Node, unknown_entries};
+use crate::report::{Code, Diagnostic, Findings, Span, join, quote};
+use crate::syntax::names;
+use crate::syntax::timestamp::is_timestamp;
 
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
@@ -206,13 +206,4 @@ fn label_value(text: &str) -> Result<(), Diagnostic> {
 
 fn timestamp(text: &str) -> Result<(), Diagnostic> {
     rule(is_timestamp(text), text, "time", "remove it, or write it as 2026-01-31T12:00:00Z")
-}
-
-/// RFC 3339, as Go reads it: with an upper-case `T` and `Z`, and no leap second.
-pub(crate) fn is_timestamp(text: &str) -> bool {
-    let upper_case = text.as_bytes().get(10) == Some(&b'T') && !text.ends_with('z');
-    upper_case
-        && text.is_ascii()
-        && text.get(17..19) != Some("60")
-        && chrono::DateTime::parse_from_rfc3339(text).is_ok()
 }

@@ -1,10 +1,9 @@
 //! Finds the configurations in a document, among Lists and other kinds.
 
-use crate::diagnostic::{Code, Diagnostic, Findings};
 use crate::document::Node;
-use crate::quote::quote;
-use crate::resource::{API_VERSION, GROUP, KIND};
-use crate::suggest;
+use crate::report::{Code, Diagnostic, Findings, quote};
+use crate::syntax::identity::{API_VERSION, GROUP, KIND};
+use crate::syntax::spelling::typos;
 
 /// Calls `visit` on each object in `document` that is, or was meant to be, a configuration.
 pub(crate) fn configurations(
@@ -21,7 +20,7 @@ pub(crate) fn configurations(
 pub(crate) fn is_irrelevant(item: &Node<'_>) -> bool {
     let (mut findings, mut ours) = (Findings::default(), false);
     object(item, None, &mut findings, &mut |_, _| ours = true);
-    !ours && findings.errors() == 0
+    !ours && findings.errors() == 0 && not_nested(item).is_ok()
 }
 
 /// A list such as `PodList`, whose items may leave out their kind and version.
@@ -90,7 +89,20 @@ fn items(
         if findings.is_full() {
             break;
         }
+        findings.ok(not_nested(item));
         object(item, list, findings, visit);
+    }
+}
+
+fn not_nested(item: &Node<'_>) -> Result<(), Diagnostic> {
+    match item.entry("items").filter(|entry| entry.value.list().is_some()) {
+        Some(entry) => {
+            Err(Diagnostic::error(Code::InvalidValue, "kubectl refuses a List within a List")
+                .path("items")
+                .help("move these items into the outer List")
+                .at(entry.key_span))
+        }
+        None => Ok(()),
     }
 }
 
@@ -106,7 +118,7 @@ fn is_ours(node: &Node<'_>, suffix: &str) -> bool {
         .filter_map(|entry| entry.value.text());
     kinds.map(|kind| kind.strip_suffix(suffix).unwrap_or(kind)).any(|kind| {
         kind.eq_ignore_ascii_case(KIND)
-            || in_our_group && suggest::slips(kind, KIND).is_some_and(|slips| slips <= 3)
+            || in_our_group && typos(kind, KIND).is_some_and(|typos| typos <= 3)
     })
 }
 

@@ -3,14 +3,13 @@
 //! Given the stored object too, it judges only what differs from it, so that a stored bad value
 //! never blocks a finalizer, a label or the repair of another field.
 
-use crate::diagnostic::{Code, Diagnostic, Findings};
-use crate::document::{Data, Entry, Node, Span};
-use crate::field::{Component, Field, Value};
-use crate::limits::MAX_DIAGNOSTICS;
-use crate::quote::quote;
-use crate::resource::{COMPONENTS, INSECURE_REGISTRY, SECTIONS, Spec};
-use crate::settings::{InsecureRegistry, PolicySettings};
-use crate::suggest;
+use super::suggest;
+use crate::document::{Data, Node, differs, unknown_entries};
+use crate::model::{
+    COMPONENTS, Component, Field, INSECURE_REGISTRY, InsecureRegistry, PolicySettings, SECTIONS,
+    Value, Values,
+};
+use crate::report::{Code, Diagnostic, Findings, Span, quote};
 
 /// `status` is in newer CRDs. Whether it may be written is for the API server to say.
 const TOP_LEVEL: &[&str] = &["apiVersion", "kind", "metadata", "spec", "status"];
@@ -18,9 +17,8 @@ const TOP_LEVEL: &[&str] = &["apiVersion", "kind", "metadata", "spec", "status"]
 /// What an object says. It is complete only if no error was found.
 #[derive(Default)]
 pub(crate) struct Judged {
-    pub(crate) spec: Spec,
     /// The fields that the object states.
-    pub(crate) stated: Vec<&'static Field>,
+    pub(crate) stated: Values,
     /// The fields whose value differs from the stored object's, or else from the default.
     pub(crate) changed: Vec<&'static Field>,
 }
@@ -57,42 +55,6 @@ pub(crate) fn required_name(
         }
         _ => Ok(()),
     }
-}
-
-/// The entries of `map` whose keys are not `known`, less those that `stored` has too. It also
-/// reports a known key that is given twice.
-pub(crate) fn unknown_entries<'r, 'a>(
-    map: &'r Node<'a>,
-    path: &str,
-    known: &[&str],
-    stored: Option<&Node<'_>>,
-    findings: &mut Findings,
-) -> Vec<&'r Entry<'a>> {
-    let mut seen = vec![false; known.len()];
-    let mut stored_values = None;
-    let mut unknown = Vec::new();
-    for entry in map.entries() {
-        if findings.is_full() || unknown.len() > MAX_DIAGNOSTICS {
-            break;
-        }
-        if let Some(position) = known.iter().position(|key| *key == entry.key) {
-            if std::mem::replace(&mut seen[position], true) {
-                findings.push(entry.duplicate(path));
-            }
-            continue;
-        }
-        let before = stored.and_then(|map| {
-            stored_values.get_or_insert_with(|| map.index()).get(&*entry.key).copied()
-        });
-        if differs(&entry.value, before) {
-            unknown.push(entry);
-        }
-    }
-    unknown
-}
-
-fn differs(node: &Node<'_>, stored: Option<&Node<'_>>) -> bool {
-    stored.is_none_or(|stored| !node.same_as(stored))
 }
 
 struct Judge<'r, 'a> {
@@ -174,22 +136,21 @@ impl Judge<'_, '_> {
         stored: Option<&Node<'_>>,
         place: Span,
     ) {
-        if let Some(node) = node {
-            if let Err(fault) = (field.read)(&mut self.judged.spec, node) {
-                if differs(node, stored) {
-                    self.findings.push(fault.path(field.path()));
-                }
-                return;
+        let read = |node: Option<&Node<'_>>| node.map_or(Ok(field.default_value()), field.read);
+        let value = match read(node) {
+            Ok(value) => value,
+            Err(fault) if node.is_some_and(|node| differs(node, stored)) => {
+                return self.findings.push(fault.path(field.path()));
             }
-            self.judged.stated.push(field);
+            Err(_) => return,
+        };
+        if let Some(node) = node {
+            self.judged.stated.0.push((field, value));
             if let Some(warning) = octal(node) {
                 self.findings.push(warning.path(field.path()));
             }
         }
-        let value = (field.get)(&self.judged.spec);
-        let mut before = Spec::DEFAULT;
-        let stored_is_valid = stored.is_none_or(|stored| (field.read)(&mut before, stored).is_ok());
-        let changed = !stored_is_valid || value != (field.get)(&before);
+        let changed = read(stored).ok() != Some(value);
         if changed {
             self.judged.changed.push(field);
         }
@@ -202,7 +163,7 @@ impl Judge<'_, '_> {
 
     fn against_settings(&self, field: &Field, value: Value, stated: bool) -> Option<Diagnostic> {
         match value {
-            Value::Bool(true) if field.key == INSECURE_REGISTRY => {
+            Value::Bool(true) if field.name == INSECURE_REGISTRY => {
                 match self.settings.insecure_registry {
                     InsecureRegistry::Allow => None,
                     InsecureRegistry::Warn => Some(
@@ -223,7 +184,7 @@ impl Judge<'_, '_> {
             }
             Value::Bool(_) => None,
             Value::Duration(duration) => {
-                let (_, bounds) = self.settings.bounds.iter().find(|(key, _)| *key == field.key)?;
+                let (_, bounds) = self.settings.bounds.iter().find(|(own, _)| *own == field)?;
                 let (side, bound, fix) = if duration < bounds.min.into() {
                     ("below the policy's minimum", bounds.min, "at least")
                 } else if duration > bounds.max.into() {

@@ -1,7 +1,6 @@
 //! Kubernetes' syntax for names, label keys and label values.
 
-use crate::diagnostic::{Code, Diagnostic};
-use crate::quote::quote;
+use crate::report::{Code, Diagnostic, quote};
 
 pub(crate) const MAX_NAME: usize = 253;
 const MAX_LABEL: usize = 63;
@@ -24,12 +23,14 @@ pub fn is_subdomain(text: &str) -> bool {
         && text.as_bytes().split(|byte| *byte == b'.').all(|word| is_word(word, edge, b"-"))
 }
 
+#[cfg(feature = "manifest")]
 pub(crate) fn is_label_value(text: &str) -> bool {
     text.is_empty()
         || text.len() <= MAX_LABEL && is_word(text.as_bytes(), u8::is_ascii_alphanumeric, b"-_.")
 }
 
 /// The form of label keys, annotation keys and finalizers: `name` or `example.com/name`.
+#[cfg(feature = "manifest")]
 pub(crate) fn is_qualified(text: &str) -> bool {
     let name = match text.split_once('/') {
         Some((prefix, _)) if !is_subdomain(prefix) => return false,
@@ -37,6 +38,11 @@ pub(crate) fn is_qualified(text: &str) -> bool {
         None => text,
     };
     !name.is_empty() && is_label_value(name)
+}
+
+/// The form of a namespace's name.
+pub fn is_dns_label(text: &str) -> bool {
+    text.len() <= MAX_LABEL && !text.as_bytes().contains(&b'.') && is_subdomain(text)
 }
 
 pub(crate) fn bad_name(text: &str) -> Diagnostic {

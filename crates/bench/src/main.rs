@@ -25,14 +25,13 @@ fn row(work: &str, result: &str, goal: &str, met: bool) {
     println!("| {work} | {result} | {goal} | {} |", if met { "met" } else { "MISSED" });
 }
 
-fn ratio(work: &str, ours: Duration, theirs: Duration, goal: f64) {
+fn ratio(work: &str, ours: Duration, theirs: Duration, goal: Option<f64>) {
     let ratio = ours.div_duration_f64(theirs);
-    row(
-        work,
-        &format!("{ratio:.3} ({ours:.2?} / {theirs:.2?})"),
-        &format!("at most {goal:.2}"),
-        ratio <= goal,
-    );
+    let result = format!("{ratio:.3} ({ours:.2?} / {theirs:.2?})");
+    match goal {
+        Some(goal) => row(work, &result, &format!("at most {goal:.2}"), ratio <= goal),
+        None => println!("| {work} | {result} | | |"),
+    }
 }
 
 fn main() {

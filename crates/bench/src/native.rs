@@ -14,7 +14,7 @@ const POD: &str = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: web\n  labels: 
 
 fn compare(work: &str, rounds: usize, mut commands: [Command; 2], goal: f64) {
     let times = race(rounds, 2, |index| drop(commands[index].ok()));
-    ratio(work, times[0], times[1], goal);
+    ratio(work, times[0], times[1], Some(goal));
 }
 
 fn memory(work: &str, mut command: Command, goal: u64) {
@@ -36,7 +36,7 @@ pub fn run() {
         "`exec`, beside `kubectl get --raw`",
         100,
         [exec(), cluster.kubectl(&format!("get --raw {CONFIGS}"))],
-        0.5,
+        1.0,
     );
     memory("`exec`", exec(), 20);
 

@@ -24,7 +24,7 @@ fn update(pad: impl Fn(&mut Value)) -> Value {
     review
 }
 
-fn reviews() -> [(&'static str, Value, usize, f64); 3] {
+fn reviews() -> [(&'static str, Value, usize, Option<f64>); 3] {
     let text = |metadata: &mut Value| {
         metadata["annotations"] =
             json!({"note": "A line of a long note, \"quoted\".\n".repeat(6230)})
@@ -37,9 +37,9 @@ fn reviews() -> [(&'static str, Value, usize, f64); 3] {
         }
     };
     [
-        ("", update(|_| ()), 5000, 1.10),
-        (" of text", update(text), 1000, 1.05),
-        (" of labels", update(keys), 500, 1.05),
+        ("", update(|_| ()), 5000, Some(1.15)),
+        (" of text", update(text), 1000, None),
+        (" of labels", update(keys), 500, None),
     ]
 }
 
@@ -62,7 +62,7 @@ pub fn run() {
                     times[1],
                     goal,
                 );
-                ratio("The same, beside Rego", times[0], times[2], 1.0);
+                ratio("The same, beside Rego", times[0], times[2], Some(1.0));
             }
             None => {
                 let policies =

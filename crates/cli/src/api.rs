@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use bootc_config::internal::{ListFault, config_in_list, escape, is_subdomain, parse_duration};
+use bootc_config::internal::flags::parse_duration;
+use bootc_config::internal::stored::{ListFault, config_in_list};
+use bootc_config::internal::text::{escape, is_subdomain};
 use bootc_config::{Code, Diagnostic};
 use bootc_config_loader::Error;
 use bootc_config_loader::internal::{Chosen, Connection, Reply, Target, list_path};

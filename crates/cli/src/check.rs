@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use bootc_config::internal::{KIND, escape};
+use bootc_config::internal::resource::KIND;
+use bootc_config::internal::text::escape;
 use bootc_config::{Checker, Code, Diagnostic, PolicySettings, Report};
 
 use crate::input::{self, STDIN};

@@ -5,7 +5,9 @@ use std::os::unix::process::CommandExt;
 
 use std::process::Command;
 
-use bootc_config::internal::{COMPONENTS, FIELDS, Flags, asks_for_help, escape, go_flag};
+use bootc_config::internal::flags::{Flags, asks_for_help, go_flag};
+use bootc_config::internal::resource::{COMPONENTS, FIELDS};
+use bootc_config::internal::text::escape;
 use bootc_config::{Code, Diagnostic, Severity, Source};
 use clap::builder::PossibleValuesParser;
 

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use bootc_config::internal::{UNNAMED_INPUT, escape};
+use bootc_config::internal::files::UNNAMED_INPUT;
+use bootc_config::internal::text::escape;
 use bootc_config::{Code, Diagnostic};
 use bootc_config_loader::internal::{read_bounded, read_file};
 use walkdir::WalkDir;

@@ -57,7 +57,7 @@ async fn run(command: Command) -> Exit {
         Command::Apply(args) => apply::run(args).await,
         Command::Doctor(args) => doctor::run(args).await,
         Command::Crd { .. } => {
-            print(&output::json(&bootc_config::internal::crd()));
+            print(&output::json(&bootc_config::internal::schema::crd()));
             Exit::Fine
         }
         Command::Completions { shell, output } => completions(shell, output),

@@ -3,7 +3,7 @@
 use std::io::{ErrorKind, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use bootc_config::internal::escape;
+use bootc_config::internal::text::escape;
 use bootc_config::{Code, Diagnostic};
 use serde::Serialize;
 

@@ -1,7 +1,7 @@
 //! `resolve`: what the workloads would run with.
 
 use bootc_config::Resolved;
-use bootc_config::internal::escape;
+use bootc_config::internal::text::escape;
 
 use crate::load::LoadArgs;
 use crate::output::{self, Exit, Format, log, print};

@@ -2,7 +2,9 @@
 
 #![cfg(target_arch = "wasm32")]
 
-use bootc_config::internal::{self, Flags, UNNAMED_INPUT, config_in_file, resource_schema};
+use bootc_config::internal::files::{UNNAMED_INPUT, config_in_file};
+use bootc_config::internal::flags::{self, Flags};
+use bootc_config::internal::schema::resource_schema;
 use bootc_config::{PolicySettings, Report, Resolved};
 use js_sys::{Array, JSON, TypeError};
 use serde::Serialize;
@@ -39,7 +41,7 @@ pub fn resolve(text: &JsValue, flags: &JsValue) -> Result<JsValue, JsValue> {
     };
     let resolved = Flags::read(&flags).checked().and_then(|flags| {
         config_in_file(UNNAMED_INPUT, text.as_bytes())
-            .map(|config| internal::resolve(config.as_ref(), &flags))
+            .map(|config| flags::resolve(config.as_ref(), &flags))
     });
     match resolved {
         Ok(resolved) => object(&resolved),

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bootc_config::internal::{API_VERSION, MAX_LIST_BYTES, PLURAL};
+use bootc_config::internal::resource::{API_VERSION, PLURAL};
+use bootc_config::internal::stored::MAX_LIST_BYTES;
 use http::header::{ACCEPT, CONTENT_TYPE, USER_AGENT};
 use http::{Method, Request, StatusCode};
 use http_body_util::BodyExt;

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use bootc_config::internal::{CRD_NAME, ListFault, MAX_LIST_BYTES, escape, summary, too_many};
+use bootc_config::internal::resource::CRD_NAME;
+use bootc_config::internal::stored::{ListFault, MAX_LIST_BYTES, too_many};
+use bootc_config::internal::text::{escape, summary};
 use bootc_config::{Code, Diagnostic};
 
 use crate::refusal::{Refusal, chain};

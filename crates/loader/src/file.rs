@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use bootc_config::internal::MAX_INPUT_BYTES;
+use bootc_config::internal::files::MAX_INPUT_BYTES;
 
 use crate::error::Error;
 

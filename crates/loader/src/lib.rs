@@ -27,7 +27,9 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use bootc_config::internal::{Config, Flags, config_in_file, config_in_list, resolve};
+use bootc_config::internal::files::config_in_file;
+use bootc_config::internal::flags::{Flags, resolve};
+use bootc_config::internal::stored::{Config, config_in_list};
 pub use bootc_config::{
     Code, ControllerSettings, DaemonSettings, Diagnostic, Location, Origin, Resolved, Setting,
     Severity, Source, Value,

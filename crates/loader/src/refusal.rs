@@ -6,7 +6,7 @@
 use std::error::Error;
 use std::path::PathBuf;
 
-use bootc_config::internal::escape;
+use bootc_config::internal::text::escape;
 use kube::client::{AuthError, RustlsTlsError};
 use kube::config::{InClusterError, KubeconfigError};
 

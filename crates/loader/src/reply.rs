@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bootc_config::internal::escape;
+use bootc_config::internal::text::escape;
 use http::header::RETRY_AFTER;
 use http::{HeaderMap, StatusCode};
 

@@ -3,7 +3,9 @@
 #![cfg(target_arch = "wasm32")]
 
 use bootc_config::PolicySettings;
-use bootc_config::internal::{API_VERSION, Cluster, KIND, Verdict, review, summary};
+use bootc_config::internal::admission::{Cluster, Verdict, review};
+use bootc_config::internal::resource::{API_VERSION, KIND};
+use bootc_config::internal::text::summary;
 use kubewarden_policy_sdk::protocol_version_guest;
 use kubewarden_policy_sdk::settings::SettingsValidationResponse;
 use kubewarden_policy_sdk::wapc_guest::{CallResult, host_call, register_function};

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use granit_parser::ScalarStyle;
 
-use super::syntax;
-use crate::diagnostic::Diagnostic;
-use crate::resource::KIND;
+use super::fault::{explained, syntax};
+use crate::report::Diagnostic;
+use crate::syntax::identity::KIND;
 
 /// Checks the characters of a chunk, which starts at `offset` in the file.
 pub(super) fn characters(chunk: &str, offset: usize) -> Result<(), Diagnostic> {
@@ -32,7 +32,7 @@ pub(super) fn characters(chunk: &str, offset: usize) -> Result<(), Diagnostic> {
             _ => continue,
         };
         let start = offset + index;
-        return Err(syntax(
+        return Err(explained(
             format!("U+{:04X} {message}", u32::from(c)),
             start,
             start + c.len_utf8(),
@@ -196,7 +196,7 @@ pub(super) fn opening(chunk: &str, offset: usize) -> Result<(), Diagnostic> {
 }
 
 fn tab(at: usize) -> Diagnostic {
-    syntax("a tab is used to indent", at, at + 1).help("replace each tab with spaces")
+    explained("a tab is used to indent", at, at + 1).help("replace each tab with spaces")
 }
 
 fn has_json_escape(source: &str) -> bool {

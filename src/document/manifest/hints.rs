@@ -1,6 +1,6 @@
 //! Names causes that are hard to see: look-alike characters, and templates never rendered.
 
-use crate::diagnostic::{Code, Diagnostic};
+use crate::report::{Code, Diagnostic};
 
 /// How far around a fault to look, so that one enormous line costs no more than a short one.
 const REACH: usize = 512;
@@ -11,11 +11,11 @@ pub(super) fn explain(diagnostic: &mut Diagnostic, text: &str) {
     let start = text.floor_char_boundary(range.start);
     let after = &text[start..text.floor_char_boundary(start + REACH)];
     let suspect = match diagnostic.code {
+        _ if diagnostic.explained => return,
         Code::WrongType | Code::UnknownField | Code::InvalidValue => {
             &after[..after.floor_char_boundary(range.len())]
         }
         // The parser may notice a line or two late.
-        Code::Syntax if diagnostic.message.starts_with("U+") => return,
         Code::Syntax => {
             let before = &text[text.floor_char_boundary(start.saturating_sub(REACH))..start];
             let from = before.rmatch_indices('\n').nth(2).map_or(0, |(index, _)| index);
@@ -26,7 +26,7 @@ pub(super) fn explain(diagnostic: &mut Diagnostic, text: &str) {
     let mut lines = suspect.lines().rev().filter(|line| !line.trim_start().starts_with('#'));
     let found =
         lines.find_map(|line| cause(line.split(" #").next().unwrap_or(line), diagnostic.code));
-    if let Some((cause, help)) = found.filter(|_| !diagnostic.message.starts_with("a tab")) {
+    if let Some((cause, help)) = found {
         diagnostic.message = format!("{}; the text has {cause}", diagnostic.message);
         diagnostic.help = Some(help.into());
     }

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use crate::diagnostic::{Diagnostic, Location};
-use crate::quote::escape;
+use crate::report::{Diagnostic, Location, escape};
 
 /// Bytes of a long line to show on each side of a fault.
 const MARGIN: usize = 120;

@@ -1,22 +1,21 @@
 //! Reads a file as kubectl does: bytes, then text, documents, and the objects in them.
 
 mod dialect;
+mod fault;
 mod hints;
 mod locate;
-#[path = "../../rules/objects.rs"]
-mod objects;
 pub(crate) mod scalar;
 mod split;
 mod yaml;
 
 use std::borrow::Cow;
 
-pub(crate) use objects::{configurations, is_irrelevant};
+use yaml::Discard;
 
-use crate::diagnostic::{Code, Diagnostic, Findings, Location};
-use crate::document::{Discard, Node, Span};
-use crate::json::{self, Keep};
-use crate::limits::{self, MAX_INPUT_BYTES};
+use crate::document::json::Keep;
+use crate::document::limits::MAX_INPUT_BYTES;
+use crate::document::{Node, json, limits};
+use crate::report::{Code, Diagnostic, Findings, Location};
 
 /// Calls `visit` on each document of a file, and returns all that was found, placed and in order.
 pub(crate) fn read(
@@ -89,8 +88,4 @@ fn json_stream(
             Err(fault) => return findings.push(fault),
         }
     }
-}
-
-fn syntax(message: impl Into<String>, start: usize, end: usize) -> Diagnostic {
-    Diagnostic::error(Code::Syntax, message).at(Span::new(start, end))
 }

@@ -6,9 +6,9 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use granit_parser::{ScalarStyle, Tag};
 
-use crate::diagnostic::{Code, Diagnostic};
 use crate::document::Data;
-use crate::quote::quote;
+use crate::report::{Code, Diagnostic, quote};
+use crate::syntax::timestamp::is_timestamp;
 
 /// The value of any scalar.
 pub(super) fn read<'a>(
@@ -57,7 +57,7 @@ fn tagged<'a>(name: &str, text: Cow<'a, str>) -> Result<Data<'a>, String> {
         | ("int", data @ Data::Int { .. })
         | ("float", data @ Data::Float(_)) => Ok(data),
         ("float", Data::Int { value, .. }) => Ok(Data::Float(value as f64)),
-        ("timestamp", _) if crate::metadata::is_timestamp(&text) => Ok(Data::Text(text)),
+        ("timestamp", _) if is_timestamp(&text) => Ok(Data::Text(text)),
         ("binary", _) if let Ok(bytes) = BASE64_STANDARD.decode(text.replace(['\r', '\n'], "")) => {
             Ok(Data::Text(String::from_utf8_lossy(&bytes).into_owned().into()))
         }

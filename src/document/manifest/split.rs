@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::syntax;
-use crate::diagnostic::Diagnostic;
+use super::fault::syntax;
+use crate::report::Diagnostic;
 
 /// The stretches of `text` that kubectl parses one by one.
 pub(super) fn chunks(text: &str) -> impl Iterator<Item = Result<Range<usize>, Diagnostic>> {

@@ -7,11 +7,14 @@ use std::ops::Range;
 use granit_parser::{ErrorKind, Event, Parser, ScanError, StrInput, StructureStyle};
 
 use super::dialect::{self, Context, Dialect};
-use super::{scalar, syntax};
-use crate::diagnostic::{Code, Diagnostic};
-use crate::document::{Data, Discard, Entry, Node, Span};
-use crate::limits::{self, MAX_DEPTH, MAX_VALUES};
-use crate::quote::escape;
+use super::fault::syntax;
+use super::scalar;
+use crate::document::limits::{MAX_DEPTH, MAX_VALUES};
+use crate::document::{Data, Entry, Node, limits};
+use crate::report::{Code, Diagnostic, Span, escape};
+
+/// Says whether an element of a document's `items` can be forgotten as soon as it is read.
+pub(crate) type Discard = fn(&Node<'_>) -> bool;
 
 /// How many values the aliases of one input may stand for.
 pub(super) struct AliasBudget(Option<usize>);

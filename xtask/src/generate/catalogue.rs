@@ -1,7 +1,7 @@
 //! The files that describe the policy to Artifact Hub and to Kubewarden's user interface.
 
 use anyhow::Result;
-use bootc_config::internal::settings_schema;
+use bootc_config::internal::schema::settings_schema;
 use serde_json::{Value, json};
 
 use super::{choices, description, properties, type_of, yaml};

@@ -3,7 +3,8 @@
 use std::process::Command;
 
 use anyhow::Result;
-use bootc_config::internal::{API_VERSION, COMPONENTS, DEFAULT_NAME, KIND, settings_schema};
+use bootc_config::internal::resource::{API_VERSION, COMPONENTS, DEFAULT_NAME, KIND};
+use bootc_config::internal::schema::settings_schema;
 use serde_json::{Map, Value, json};
 
 use super::{NOTICE, description, field_schema};

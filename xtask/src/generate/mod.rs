@@ -6,7 +6,8 @@ mod reference;
 mod typescript;
 
 use anyhow::{Result, ensure};
-use bootc_config::internal::{Field, crd, resource_schema, settings_schema};
+use bootc_config::internal::resource::Field;
+use bootc_config::internal::schema::{crd, resource_schema, settings_schema};
 use serde_json::Value;
 
 use crate::registry::Registry;

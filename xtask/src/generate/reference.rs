@@ -1,7 +1,8 @@
 //! The reference page.
 
 use bootc_config::Code;
-use bootc_config::internal::{API_VERSION, FIELDS, KIND, PLURAL, settings_schema};
+use bootc_config::internal::resource::{API_VERSION, FIELDS, KIND, PLURAL};
+use bootc_config::internal::schema::settings_schema;
 
 use super::{NOTICE, choices, description, field_schema, properties, type_of};
 

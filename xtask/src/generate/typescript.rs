@@ -1,7 +1,8 @@
 //! The TypeScript types that depend on the fields, the settings and the codes.
 
 use bootc_config::Code;
-use bootc_config::internal::{FIELDS, resource_schema, settings_schema};
+use bootc_config::internal::resource::FIELDS;
+use bootc_config::internal::schema::{resource_schema, settings_schema};
 use serde_json::Value;
 
 use super::{NOTICE, choices, description, field_schema, properties, type_of};

@@ -1,6 +1,7 @@
 //! Warns of a change that a GitOps tool will not let stand.
 
-use bootc_config::internal::{Change, quote};
+use bootc_config::internal::edit::Change;
+use bootc_config::internal::text::quote;
 use bootc_config::{Code, Diagnostic};
 use serde_json::Value;
 

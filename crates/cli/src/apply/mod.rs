@@ -5,9 +5,9 @@ mod write;
 
 use std::path::PathBuf;
 
-use bootc_config::internal::{
-    COMPONENTS, Change, Edit, KIND, NAMESPACE, changes, codes_in, escape,
-};
+use bootc_config::internal::edit::{Change, Edit, changes};
+use bootc_config::internal::resource::{COMPONENTS, KIND, NAMESPACE};
+use bootc_config::internal::text::{codes_in, escape};
 use bootc_config::{Code, Diagnostic};
 use clap::ArgGroup;
 use serde::Serialize;

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use bootc_config::internal::{Change, Edit, changes, codes_in, escape, too_many};
+use bootc_config::internal::edit::{Change, Edit, changes};
+use bootc_config::internal::stored::too_many;
+use bootc_config::internal::text::{codes_in, escape};
 use bootc_config::{Code, Diagnostic, Severity};
 use bootc_config_loader::internal::{Reply, collection};
 use http::header::WARNING;

@@ -1,6 +1,6 @@
 //! Asks the API server what a service account may do with configurations.
 
-use bootc_config::internal::{CRD_NAME, GROUP, PLURAL};
+use bootc_config::internal::resource::{CRD_NAME, GROUP, PLURAL};
 use http::Method;
 use serde_json::{Value, json};
 

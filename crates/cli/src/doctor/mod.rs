@@ -7,7 +7,7 @@ mod resource;
 mod workloads;
 
 use bootc_config::Code;
-use bootc_config::internal::{COMPONENTS, NAMESPACE};
+use bootc_config::internal::resource::{COMPONENTS, NAMESPACE};
 use serde_json::json;
 
 use crate::api::{self, Api, ClusterArgs, Faults};

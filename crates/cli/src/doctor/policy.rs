@@ -1,8 +1,8 @@
 //! Kubewarden: its accounts, the policy's mode, and whether the policy really denies.
 
-use bootc_config::internal::{
-    API_VERSION, DEFAULT_NAME, KIND, PLURAL, PROBE_ANNOTATION, codes_in, escape, summary,
-};
+use bootc_config::internal::admission::PROBE_ANNOTATION;
+use bootc_config::internal::resource::{API_VERSION, DEFAULT_NAME, KIND, PLURAL};
+use bootc_config::internal::text::{codes_in, escape, summary};
 use bootc_config::{Code, PolicySettings};
 use bootc_config_loader::internal::collection;
 use http::{Method, StatusCode};

@@ -1,7 +1,9 @@
 //! The CRD and the stored configurations.
 
 use bootc_config::Code;
-use bootc_config::internal::{CRD_NAME, FIELDS, VERSION, escape, stored_faults, summary, too_many};
+use bootc_config::internal::resource::{CRD_NAME, FIELDS, VERSION};
+use bootc_config::internal::stored::{stored_faults, too_many};
+use bootc_config::internal::text::{escape, summary};
 use serde_json::Value;
 
 use super::Doctor;

@@ -1,6 +1,8 @@
 //! One workload: its account, the flags that shadow the resource, and its stale pods.
 
-use bootc_config::internal::{Component, Flags, summary};
+use bootc_config::internal::flags::Flags;
+use bootc_config::internal::resource::Component;
+use bootc_config::internal::text::summary;
 
 use jiff::Timestamp;
 use serde::Deserialize;

@@ -1,0 +1,57 @@
+//! What this project's other crates share, by purpose. It may change in any release.
+
+/// The policy's verdict on a request.
+pub mod admission {
+    pub use crate::cluster::rivals::Cluster;
+    pub use crate::ops::admission::{PROBE_ANNOTATION, Verdict, review};
+}
+
+/// Changing the stored configuration.
+pub mod edit {
+    pub use crate::ops::changes::{Change, changes};
+    #[cfg(feature = "manifest")]
+    pub use crate::ops::edit::Edit;
+}
+
+/// Reading files.
+#[cfg(feature = "manifest")]
+pub mod files {
+    pub use crate::document::limits::MAX_INPUT_BYTES;
+    pub use crate::ops::check::UNNAMED_INPUT;
+    pub use crate::ops::file::config_in_file;
+}
+
+/// A workload's command line.
+pub mod flags {
+    pub use crate::model::Flags;
+    pub use crate::ops::resolve::resolve;
+    pub use crate::syntax::duration::parse as parse_duration;
+    pub use crate::syntax::go_flags::{asks_for_help, go_flag};
+}
+
+/// The resource's names and fields.
+pub mod resource {
+    pub use crate::model::{
+        COMPONENTS, Component, DEFAULT_NAME, FIELDS, Field, INSECURE_REGISTRY, NAMESPACE,
+    };
+    pub use crate::syntax::identity::{API_VERSION, CRD_NAME, GROUP, KIND, PLURAL, VERSION};
+}
+
+/// The generated CRD and JSON Schemas.
+#[cfg(feature = "schema")]
+pub mod schema {
+    pub use crate::ops::schema::{crd, resource_schema, settings_schema};
+}
+
+/// What a cluster stores.
+pub mod stored {
+    pub use crate::cluster::stored::{Config, ListFault, config_in_list, stored_faults};
+    pub use crate::document::limits::MAX_LIST_BYTES;
+    pub use crate::rules::singleton::too_many;
+}
+
+/// Outside text, and the text of messages.
+pub mod text {
+    pub use crate::report::{codes_in, escape, quote, summary};
+    pub use crate::syntax::names::{is_dns_label, is_subdomain};
+}

@@ -1,0 +1,15 @@
+//! One entry point for each job.
+
+pub(crate) mod admission;
+pub(crate) mod changes;
+#[cfg(feature = "manifest")]
+pub(crate) mod check;
+#[cfg(feature = "manifest")]
+pub(crate) mod edit;
+#[cfg(feature = "manifest")]
+pub(crate) mod file;
+pub(crate) mod resolve;
+#[cfg(feature = "schema")]
+pub(crate) mod schema;
+#[cfg(feature = "manifest")]
+mod settings_file;

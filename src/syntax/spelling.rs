@@ -1,0 +1,28 @@
+//! Finds what a misspelt word was meant to be.
+
+/// Longer text is no typo of any of our keys, and comparing it would only cost time.
+const MAX_COMPARED: usize = 64;
+
+/// Lower-case letters and digits only, so that `snake_case` and stray marks compare equal.
+fn fold(text: &str) -> Vec<u8> {
+    let letters = text.bytes().filter(u8::is_ascii_alphanumeric);
+    letters.take(MAX_COMPARED).map(|byte| byte.to_ascii_lowercase()).collect()
+}
+
+/// How many edits turn `typed` into `known`, if that is few enough for a typo.
+pub(crate) fn typos(typed: &str, known: &str) -> Option<usize> {
+    let (typed, known) = (fold(typed), fold(known));
+    let distance = strsim::generic_levenshtein(&typed, &known);
+    // Two edits cover swapped letters, which is the usual typo in a short word.
+    let allowed = if known.len() == typed.len() { 2 } else { 1 }.max(known.len() / 3);
+    (distance <= allowed && distance < known.len()).then_some(distance)
+}
+
+/// The fix for an unknown key beside the `known` ones.
+pub(crate) fn among(typed: &str, known: &[&str]) -> String {
+    let near = known.iter().filter_map(|name| Some((typos(typed, name)?, name)));
+    match near.min_by_key(|(distance, _)| *distance) {
+        Some((_, name)) => format!("write {name}"),
+        None => format!("remove it, or use one of {}", known.join(", ")),
+    }
+}
