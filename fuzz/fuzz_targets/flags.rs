@@ -1,7 +1,7 @@
 #![no_main]
 
 use bootc_config::Value;
-use bootc_config::internal::{Flags, asks_for_help, go_flag, resolve};
+use bootc_config::internal::flags::{Flags, asks_for_help, go_flag, resolve};
 
 libfuzzer_sys::fuzz_target!(|line: &str| {
     let args: Vec<_> = line.split(' ').collect();

@@ -1,6 +1,7 @@
 #![no_main]
 
-use bootc_config::internal::{Edit, config_in_file};
+use bootc_config::internal::edit::{Edit};
+use bootc_config::internal::files::{config_in_file};
 use bootc_config::{Checker, PolicySettings};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

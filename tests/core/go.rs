@@ -1,8 +1,11 @@
 use std::time::Duration;
 
-use bootc_config::internal::{FIELDS, Flags, parse_duration, resolve};
+use bootc_config::internal::flags::{Flags, parse_duration, resolve};
+use bootc_config::internal::resource::FIELDS;
 use bootc_config::{Code, Source, Value};
 use bootc_config_testkit::cases::rows;
+use bootc_config_testkit::generate::seeded;
+use proptest::prelude::*;
 use serde_json::{Map, Value as Json, json};
 
 #[test]
@@ -65,13 +68,13 @@ fn other_flags_and_words_are_skipped() {
     assert_eq!(resolved.settings[0].source, Source::Default);
 }
 
-#[test]
-fn a_printed_duration_reads_back_the_same() {
-    let mut rng = fastrand::Rng::with_seed(1);
-    for nanos in (0..2000).map(|_| rng.i64(1..) >> rng.u8(..63)) {
-        assert_eq!(
-            parse_duration(&Value::Duration(Duration::from_nanos(nanos as u64)).to_string()),
-            Some(nanos)
-        );
+proptest! {
+    #![proptest_config(seeded(2000))]
+
+    #[test]
+    fn a_printed_duration_reads_back_the_same(bits in 1..i64::MAX, shift in 0..63) {
+        let nanos: i64 = bits >> shift;
+        let printed = Value::Duration(Duration::from_nanos(nanos as u64)).to_string();
+        prop_assert_eq!(parse_duration(&printed), Some(nanos));
     }
 }

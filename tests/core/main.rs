@@ -1,27 +1,24 @@
 //! The core's rules, run natively.
 
+mod admission;
 mod diagnostics;
+mod edit;
 mod go;
+mod layout;
 mod limits;
 mod properties;
 mod reading;
 mod settings;
+mod stored;
 mod tables;
 
 use bootc_config::{Diagnostic, PolicySettings, Report};
-
-const HEAD: &str =
-    "apiVersion: node.bootc.dev/v1alpha1\nkind: BootcOperatorConfig\nmetadata:\n  name: cluster\n";
+use bootc_config_testkit::{HEAD, with_period};
 
 fn check(text: impl AsRef<[u8]>) -> Report {
     let mut checker = bootc_config::Checker::new(PolicySettings::default());
     checker.add("a.yaml", text.as_ref());
     checker.finish()
-}
-
-/// A manifest whose seventh line sets the daemon's period.
-fn with_period(value: &str) -> String {
-    format!("{HEAD}spec:\n  daemon:\n    statusPollPeriodSeconds: {value}\n")
 }
 
 #[track_caller]

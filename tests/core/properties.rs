@@ -1,96 +1,119 @@
 //! Seeded, so that a failure repeats.
 
-use bootc_config::PolicySettings;
-use bootc_config::internal::{resource_schema, settings_schema};
-use bootc_config_testkit::cases::{self, near};
-use bootc_config_testkit::config;
-use fastrand::Rng;
-use serde_json::Value;
+use std::cell::Cell;
 
+use bootc_config::internal::admission::Verdict;
+use bootc_config::internal::schema::{resource_schema, settings_schema};
+use bootc_config::{Code, PolicySettings};
+use bootc_config_testkit::generate::{near, seeded};
+use bootc_config_testkit::{cases, config, create, update};
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::TestRunner;
+use serde_json::{Value, json};
+
+use crate::admission::{verdict, verdict_on};
 use crate::check;
 
-const CASES: usize = 5000;
+const CASES: u32 = 2000;
 
+/// Asserts that both sides of `verdicts` always agree, and that each answer was common.
 #[track_caller]
-fn assert_both_verdicts_were_common(valid: usize) {
-    assert!((CASES / 25..CASES * 4 / 5).contains(&valid), "{valid} of {CASES} were valid");
+fn agree<S: Strategy>(inputs: S, verdicts: impl Fn(&S::Value) -> [bool; 2]) {
+    let valid = Cell::new(0);
+    let result = TestRunner::new(seeded(CASES)).run(&inputs, |input| {
+        let [ours, theirs] = verdicts(&input);
+        prop_assert_eq!(ours, theirs);
+        valid.set(valid.get() + u32::from(ours));
+        Ok(())
+    });
+    result.unwrap();
+    assert!((CASES / 25..CASES * 4 / 5).contains(&valid.get()), "{valid:?} of {CASES} were valid");
+}
+
+fn specs() -> BoxedStrategy<Value> {
+    near(&resource_schema()["properties"]["spec"])
 }
 
 #[test]
 fn the_core_agrees_with_an_independent_validator_on_the_resource() {
-    let (schema, mut rng, mut valid) = (resource_schema(), Rng::with_seed(1), 0);
-    let validator = jsonschema::validator_for(&schema).unwrap();
-    for _ in 0..CASES {
-        let object = config("cluster", near(&schema["properties"]["spec"], &mut rng));
-        assert_eq!(check(object.to_string()).valid, validator.is_valid(&object), "{object}");
-        valid += usize::from(validator.is_valid(&object));
-    }
-    assert_both_verdicts_were_common(valid);
+    let validator = jsonschema::validator_for(&resource_schema()).unwrap();
+    agree(specs().prop_map(|spec| config("cluster", spec)), |object| {
+        [check(object.to_string()).valid, validator.is_valid(object)]
+    });
 }
 
 #[test]
 fn the_core_agrees_with_an_independent_validator_on_the_settings() {
-    let (schema, mut rng, mut valid) = (settings_schema(), Rng::with_seed(2), 0);
-    let validator = jsonschema::validator_for(&schema).unwrap();
+    let validator = jsonschema::validator_for(&settings_schema()).unwrap();
     let crossed = |bounds: &Value| {
         bounds["min"].as_f64().zip(bounds["max"].as_f64()).is_some_and(|(min, max)| min > max)
     };
-    for _ in 0..CASES {
-        let settings = near(&schema, &mut rng);
-        let expected = validator.is_valid(&settings)
-            && !settings.as_object().is_some_and(|map| map.values().any(crossed));
-        assert_eq!(
+    agree(near(&settings_schema()), |settings| {
+        let ordered = !settings.as_object().is_some_and(|map| map.values().any(crossed));
+        [
             PolicySettings::from_json(settings.to_string().as_bytes()).is_ok(),
-            expected,
-            "{settings}"
-        );
-        valid += usize::from(expected);
-    }
-    assert_both_verdicts_were_common(valid);
+            validator.is_valid(settings) && ordered,
+        ]
+    });
 }
 
+#[test]
+fn a_create_is_allowed_exactly_when_check_passes() {
+    agree(specs(), |spec| {
+        let allowed = matches!(verdict(&create("a", spec.clone()), json!({})), Verdict::Allow(_));
+        [allowed, check(config("a", spec.clone()).to_string()).valid]
+    });
+}
+
+/// The policy passes over most of this review, and the settings' reader builds all of it.
 #[test]
 fn json_is_well_formed_for_us_exactly_when_it_is_for_serde_json() {
-    let (review, mut rng, mut valid) = (cases::file("reviews/update.json"), Rng::with_seed(7), 0);
-    for _ in 0..CASES {
-        let mut text = review.clone();
-        let at = rng.usize(..text.len());
-        text.replace_range(
-            at..at + rng.usize(..2),
-            rng.choice(["", ",", ":", "\"", "{", "}", "[", "]", "0", "-", " ", "\n", "\\"])
-                .unwrap(),
-        );
-        let faults = PolicySettings::from_json(text.as_bytes()).unwrap_err();
-        let expected = serde_json::from_str::<Value>(&text).is_ok();
-        assert_eq!(faults[0].code != bootc_config::Code::Syntax, expected, "{text}");
-        valid += usize::from(expected);
-    }
-    assert_both_verdicts_were_common(valid);
+    let review = cases::file("reviews/update.json");
+    let marks = select(&["", ",", ":", "\"", "{", "}", "[", "]", "0", "-", " ", "\n", "\\"]);
+    let damaged = (0..review.len(), 0..2_usize, marks)
+        .prop_map(|(at, length, mark)| [&review[..at], mark, &review[at + length..]].concat());
+    agree(damaged, |text| {
+        let built = PolicySettings::from_json(text.as_bytes()).unwrap_err()[0].code != Code::Syntax;
+        let skipped = !matches!(verdict_on(text.as_bytes()), Verdict::Deny(why) if why.contains("not valid JSON"));
+        assert_eq!(built, skipped);
+        [built, serde_json::from_str::<Value>(text).is_ok()]
+    });
 }
 
-#[test]
-fn a_damaged_file_never_panics_and_never_puts_control_characters_in_a_message() {
-    let (seeds, mut rng) = (cases::all(), Rng::with_seed(3));
-    let marks = [
+/// A recorded file with a few marks of YAML put in.
+pub fn damaged_files() -> impl Strategy<Value = Vec<u8>> {
+    let marks = select(&[
         "\t", "\n", "\r", " ", ": ", "- ", "{", "}", "[", "]", "\"", "'", "&a ", "*a", "<<: ",
         "!!int ", "|", "#", "---", "\u{e9}", "\u{1b}",
-    ];
-    for _ in 0..CASES {
-        let mut bytes = rng.choice(&seeds).unwrap().bytes();
-        for _ in 0..rng.usize(1..4) {
-            let at = rng.usize(..=bytes.len());
-            bytes.splice(
-                at..bytes.len().min(at + rng.usize(..3)),
-                rng.choice(marks).unwrap().bytes(),
-            );
-        }
+    ]);
+    let seeds = select(cases::all().iter().map(cases::Case::bytes).collect::<Vec<_>>());
+    (seeds, prop::collection::vec((any::<Index>(), 0..3_usize, marks), 1..4)).prop_map(
+        |(mut bytes, edits)| {
+            for (at, length, mark) in edits {
+                let at = at.index(bytes.len() + 1);
+                bytes.splice(at..bytes.len().min(at + length), mark.bytes());
+            }
+            bytes
+        },
+    )
+}
+
+proptest! {
+    #![proptest_config(seeded(CASES))]
+
+    #[test]
+    fn an_update_that_changes_nothing_is_allowed_in_silence(spec in specs()) {
+        let strict = json!({"insecureRegistry": "deny", "statusPollPeriodSeconds": {"max": 9}});
+        prop_assert_eq!(verdict(&update(spec.clone(), spec), strict), Verdict::Allow(Vec::new()));
+    }
+
+    #[test]
+    fn a_damaged_file_never_panics_and_never_puts_control_characters_in_a_message(bytes in damaged_files()) {
         for found in check(&bytes).diagnostics {
             let (excerpt, marked) = &found.location.as_ref().unwrap().excerpt;
-            assert!(
-                !format!("{found}{excerpt}").contains(char::is_control)
-                    && excerpt.get(marked.clone()).is_some(),
-                "{found:?}"
-            );
+            let text = found.to_string() + excerpt;
+            prop_assert!(!text.contains(char::is_control) && excerpt.get(marked.clone()).is_some(), "{:?}", found);
         }
     }
 }

@@ -107,13 +107,15 @@ fn a_near_miss_of_our_kind_is_an_error_and_its_neighbours_are_skipped() {
 }
 
 #[test]
-fn a_configuration_is_found_in_nested_lists() {
+fn a_configuration_is_found_in_a_list_and_a_nested_list_is_refused() {
     let ours =
         "{apiVersion: node.bootc.dev/v1alpha1, kind: BootcOperatorConfig, metadata: {name: a}}";
     let list = |items: &str| {
         format!("{{apiVersion: v1, kind: List, items: [{{apiVersion: v1, kind: Pod}}, {items}]}}")
     };
-    assert_eq!(only(check(format!("---\n{}", list(&list(ours))))).path, "spec");
+    assert_eq!(only(check(format!("---\n{}", list(ours)))).path, "spec");
+    let nested = only(check(format!("---\n{}", list(&list("{apiVersion: v1, kind: Pod}")))));
+    assert_eq!((nested.code, &*nested.path), (Code::InvalidValue, "items"));
 }
 
 #[test]

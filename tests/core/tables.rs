@@ -11,11 +11,9 @@ fn every_row_gets_its_verdict_spec_paths_and_code() {
         if case.expect != "either" {
             assert_eq!(report.valid, case.expect == "accept", "{context}");
         }
-        if let Some(specs) = case.specs().filter(|_| report.valid) {
-            assert_eq!(
-                report.configs.iter().map(|config| json!(config.spec)).collect::<Vec<_>>(),
-                specs,
-                "{context}"
+        if report.valid {
+            case.assert_specs(
+                &report.configs.iter().map(|config| json!(config.spec)).collect::<Vec<_>>(),
             );
         }
         for path in &case.fields {

@@ -79,4 +79,5 @@ export type Code =
   | "conflict"
   | "server-warning"
   | "not-restored"
-  | "io";
+  | "io"
+  | "no-input";

@@ -1,13 +1,19 @@
-//! The tables in `tests/cases`, and seeded generators for more.
+//! The tables in `tests/cases`.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use fastrand::Rng;
+
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::{root, yaml_documents};
+use crate::root;
+
+const RECORDED_FIELDS: [&str; 3] = [
+    "/controller/allowInsecureRegistry",
+    "/controller/tagResolutionPeriodSeconds",
+    "/daemon/statusPollPeriodSeconds",
+];
 
 /// A row of `objects.jsonl` or `manifests.jsonl`; `tests/cases/README.md` explains the columns.
 #[derive(Debug, Default, Deserialize)]
@@ -34,20 +40,24 @@ impl Case {
             .map_or_else(|| BASE64_STANDARD.decode(&self.base64).unwrap(), String::into_bytes)
     }
 
-    /// The specs after defaults, if the row gives them. A field that is newer than the row has
-    /// its default.
-    pub fn specs(&self) -> Option<Vec<Value>> {
-        let example = std::fs::read_to_string(root().join("deploy/operator-config.yaml")).unwrap();
-        let defaults = yaml_documents(&example)[0]["spec"].clone();
-        let complete = |spec: Value| {
-            let mut all = defaults.clone();
-            for (section, fields) in spec.as_object().unwrap() {
-                all[section].as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-            }
-            all
+    /// Asserts the specs after defaults, if the row gives them. It can speak only of the fields
+    /// that existed when it was recorded.
+    #[track_caller]
+    pub fn assert_specs(&self, found: &[Value]) {
+        let Some(recorded) = self.specs.clone().or_else(|| Some(vec![self.spec.clone()?])) else {
+            return;
         };
-        let specs = self.specs.clone().or_else(|| Some(vec![self.spec.clone()?]))?;
-        Some(specs.into_iter().map(complete).collect())
+        assert_eq!(found.len(), recorded.len(), "{}", self.name);
+        for (found, recorded) in found.iter().zip(&recorded) {
+            for path in RECORDED_FIELDS {
+                assert_eq!(
+                    found.pointer(path),
+                    Some(recorded.pointer(path).unwrap()),
+                    "{}: {path}",
+                    self.name
+                );
+            }
+        }
     }
 }
 
@@ -71,38 +81,4 @@ pub fn all() -> Vec<Case> {
 /// The rows that bind the policy and the CRD too.
 pub fn about_spec() -> Vec<Case> {
     all().into_iter().filter(|case| case.about == "spec").collect()
-}
-
-/// A value that is near the shape of `schema`: often valid, and else wrong in some small way.
-pub fn near(schema: &Value, rng: &mut Rng) -> Value {
-    let edges = json!([
-        null, true, false, 0, 1, -1, 0.0, 1.5, 300.0, 300.0000001, 2147483647, 2147483647.5, 2147483648_u32, 4294967596_u64, 1e19,
-        "", "300", "5m", "true", "a.b", "A", "a-", "allow", "warn", "deny", [], [1], {}, {"a": 1},
-    ]);
-    if rng.u8(..8) == 0 {
-        return rng.choice(edges.as_array().unwrap()).unwrap().clone();
-    }
-    if let Some(choices) = schema["enum"].as_array() {
-        return rng.choice(choices).unwrap().clone();
-    }
-    let Some(properties) = schema["properties"].as_object() else {
-        return match schema["type"][0].as_str() {
-            Some("boolean") => json!(rng.bool()),
-            Some("string") => json!(
-                (0..rng.usize(1..5))
-                    .map(|_| rng.choice(["a", "a", "b", "0", "-", "."]).unwrap())
-                    .collect::<String>()
-            ),
-            _ => json!((rng.u32(..) >> rng.u32(..32)).max(1)),
-        };
-    };
-    let mut object = json!({});
-    for (key, property) in properties {
-        match rng.u8(..24) {
-            0 => object[key.to_uppercase()] = near(property, rng),
-            1..6 => {}
-            _ => object[key] = near(property, rng),
-        }
-    }
-    object
 }

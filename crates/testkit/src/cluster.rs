@@ -9,6 +9,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::fixtures::config;
 use crate::process::{Run, Server, eventually, tool};
 use crate::scripted::{Request, respond};
 use crate::tls::{Tls, agent, answers};
@@ -33,11 +34,6 @@ const ACCOUNTS: [(&str, &str, &str); 6] = [
     ("policy-server", "system:serviceaccount:kubewarden:policy-server", "system:serviceaccounts"),
     ("audit-scanner", "system:serviceaccount:kubewarden:audit-scanner", "system:serviceaccounts"),
 ];
-
-/// A configuration.
-pub fn config(name: &str, spec: Value) -> Value {
-    json!({"apiVersion": "node.bootc.dev/v1alpha1", "kind": "BootcOperatorConfig", "metadata": {"name": name}, "spec": spec})
-}
 
 pub(crate) fn kubeconfig(server: &str, ca: Option<&str>, token: &str) -> String {
     let cluster = json!({"server": server, "certificate-authority-data": ca.map(|ca| BASE64_STANDARD.encode(ca))});

@@ -5,6 +5,8 @@
 pub mod cases;
 mod cluster;
 pub mod docs;
+mod fixtures;
+pub mod generate;
 mod pod;
 mod policy_server;
 mod process;
@@ -18,7 +20,8 @@ mod webhook;
 use std::sync::LazyLock;
 
 use bootc_config_host::Policy;
-pub use cluster::{CONFIGS, Cluster, Crd, config};
+pub use cluster::{CONFIGS, Cluster, Crd};
+pub use fixtures::{HEAD, config, create, poll, request, update, with_period};
 pub use policy_server::PolicyServer;
 pub use process::{Output, Run, eventually, find_tool, root, shell, tool, yaml_documents};
 pub use proxy::Proxy;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use bootc_config::internal::resource_schema;
+use bootc_config::internal::schema::resource_schema;
 use bootc_config_host::cluster_with;
-use bootc_config_testkit::cases::{self, near};
-use bootc_config_testkit::{POLICY, Run, Scripted, config, respond, tool};
+use bootc_config_testkit::generate::{near, samples};
+use bootc_config_testkit::{POLICY, Run, Scripted, cases, config, create, respond, tool};
 use serde_json::{Value, json};
 
 use crate::cli;
@@ -57,10 +57,8 @@ fn errors(result: &Value) -> BTreeSet<String> {
 
 #[test]
 fn the_policy_the_loader_check_and_the_package_agree_on_generated_specs() {
-    let (schema, mut rng) = (resource_schema(), fastrand::Rng::with_seed(5));
-    let objects: Vec<_> = (0..400)
-        .map(|_| config("cluster", near(&schema["properties"]["spec"], &mut rng)))
-        .collect();
+    let specs = samples(near(&resource_schema()["properties"]["spec"]), 400);
+    let objects: Vec<_> = specs.into_iter().map(|spec| config("cluster", spec)).collect();
     let texts: Vec<_> = objects.iter().map(Value::to_string).collect();
     let mut valid = 0;
     std::thread::scope(|scope| {
@@ -74,7 +72,7 @@ fn the_policy_the_loader_check_and_the_package_agree_on_generated_specs() {
             let checked = cli("check - -o json").feed(text).json();
             assert_eq!(checked, in_javascript, "{text}");
 
-            let request = json!({"kind": {"group": "node.bootc.dev", "kind": "BootcOperatorConfig"}, "operation": "CREATE", "object": object});
+            let request = create("cluster", object["spec"].clone());
             let verdict = POLICY
                 .validate(request.to_string().as_bytes(), b"{}", cluster_with(&["cluster"]))
                 .unwrap();

@@ -19,14 +19,7 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
-use bootc_config_testkit::{Cluster, Run, root, tool};
-
-const HEAD: &str =
-    "apiVersion: node.bootc.dev/v1alpha1\nkind: BootcOperatorConfig\nmetadata:\n  name: cluster\n";
-
-fn with_period(value: &str) -> String {
-    format!("{HEAD}spec:\n  daemon:\n    statusPollPeriodSeconds: {value}\n")
-}
+use bootc_config_testkit::{Cluster, HEAD, Run, root, shell, tool, with_period};
 
 /// With arguments that are parted by spaces.
 fn cli(args: &str) -> Command {
@@ -54,10 +47,9 @@ fn cli_on(cluster: &Cluster, args: &str) -> Command {
 }
 
 #[test]
-fn help_and_completions_need_no_cluster() {
+fn help_needs_no_cluster() {
     for command in ["check", "resolve", "exec", "apply", "doctor", "crd"] {
         cli(command).arg("--help").ok().says("Usage:");
-        cli("completions bash").ok().says(command);
     }
     cli("").run().exits(2).says("Exit codes");
     cli("resolve --timeout 10").run().exits(2).says("such as 10s");
@@ -70,4 +62,18 @@ fn a_missing_cluster_is_exit_2_and_still_json() {
             cli(command).args(["--output", "json", "--kubeconfig", "missing"]).run().exits(2);
         assert_eq!(output.json()["diagnostics"][0]["code"], "unreachable");
     }
+}
+
+#[rstest::rstest]
+#[case::a_command("doc", "doctor")]
+#[case::a_flag("check --deny", "--deny-warnings")]
+#[case::a_component("exec dae", "daemon")]
+#[case::a_format("check --output gi", "github")]
+fn bash_completes(#[case] typed: &str, #[case] offered: &str) {
+    let script = format!(
+        "source <(bootc-config completions bash); COMP_WORDS=(bootc-config {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+         $(complete -p bootc-config | grep -o '_[a-z_-]*') bootc-config \"${{COMP_WORDS[-1]}}\" \"${{COMP_WORDS[-2]}}\"
+         echo \"${{COMPREPLY[@]}}\""
+    );
+    assert_eq!(shell(&script).ok().stdout.trim(), offered);
 }

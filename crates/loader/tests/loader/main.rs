@@ -36,8 +36,7 @@ fn a_file_stands_in_for_the_cluster() {
         std::fs::write(&file, text).unwrap();
         load(Loader::new().file(file.path()).flags(["--tag-resolution-interval=1500ms"]))
     };
-    let manifest = "apiVersion: node.bootc.dev/v1alpha1\nkind: BootcOperatorConfig\nmetadata: {name: a}\n\
-                    spec: {daemon: {statusPollPeriodSeconds: 45, newer: 1}}\n";
+    let manifest = &(bootc_config_testkit::with_period("45") + "    newer: 1\n");
     let resolved = from(manifest).unwrap();
     assert_eq!(sources(&resolved), [Source::Default, Source::Flag, Source::Resource]);
     assert_eq!(

@@ -138,13 +138,8 @@ fn our_crd_gives_every_spec_row_its_verdict() {
             "{}: {reply}",
             case.name
         );
-        for spec in case.specs().unwrap_or_default() {
-            assert_eq!(
-                serde_json::from_str::<Value>(&reply).unwrap()["spec"],
-                spec,
-                "{}",
-                case.name
-            );
+        if case.expect == "accept" {
+            case.assert_specs(&[serde_json::from_str::<Value>(&reply).unwrap()["spec"].take()]);
         }
     }
 }

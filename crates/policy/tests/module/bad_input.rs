@@ -12,6 +12,11 @@ fn an_unreadable_request_gets_a_short_denial_with_no_echo() {
         (format!("{good} SECRET").into(), "text follows"),
         (b"[\"SECRET\"]".into(), "no valid request"),
         (good.replace("\"name\"", "\"labels\": {SECRET}, \"name\"").into(), "not valid JSON"),
+        (
+            good.replace("\"name\"", &format!("\"labels\": {{{}}}, \"name\"", "x".repeat(17_000)))
+                .into(),
+            "not valid JSON",
+        ),
         (good.replace("\"CREATE\"", "\"SECRET\"").into(), "request.operation"),
         (good.replace("\"group\"", "\"x\"").into(), "request.kind"),
         (good.replace("\"object\"", "\"x\"").into(), "request.object"),
@@ -42,9 +47,6 @@ fn a_flood_of_faults_is_cut_at_4_kib_and_a_flood_of_warnings_keeps_the_restart()
         json!({"unknownFields": "warn"}),
         empty_cluster(),
     ));
-    assert!(
-        said.concat().len() <= 4096 && said.last().unwrap().starts_with("[restart-required]"),
-        "{said:?}"
-    );
+    assert!(said.concat().len() <= 4096 && said[0].starts_with("[restart-required]"), "{said:?}");
     warnings(judge(&update(spec.clone(), spec), json!({}), no_host_call()));
 }

@@ -8,26 +8,8 @@ mod singleton;
 use std::sync::Arc;
 
 use bootc_config_host::{Capabilities, Response, cluster_with};
-use bootc_config_testkit::{POLICY, config, root};
+use bootc_config_testkit::{POLICY, create, poll, request, root, update};
 use serde_json::{Value, json};
-
-fn request(operation: &str, object: Value, old: Value) -> Value {
-    let kind =
-        json!({"group": "node.bootc.dev", "version": "v1alpha1", "kind": "BootcOperatorConfig"});
-    json!({"kind": kind, "operation": operation, "object": object, "oldObject": old})
-}
-
-fn create(name: &str, spec: Value) -> Value {
-    request("CREATE", config(name, spec), Value::Null)
-}
-
-fn update(old: Value, new: Value) -> Value {
-    request("UPDATE", config("cluster", new), config("cluster", old))
-}
-
-fn poll(seconds: impl Into<Value>) -> Value {
-    json!({"daemon": {"statusPollPeriodSeconds": seconds.into()}})
-}
 
 fn empty_cluster() -> Capabilities {
     cluster_with(&[] as &[&str])
@@ -81,6 +63,9 @@ fn the_module_imports_only_from_wapc_and_only_the_annotated_one_has_metadata() {
         }
         modules.dedup();
         assert_eq!((modules, metadata), (vec!["wapc"], vec![json!("v1"); sections]));
+        let without_simd =
+            wasmparser::WasmFeatures::WASM2.difference(wasmparser::WasmFeatures::SIMD);
+        wasmparser::Validator::new_with_features(without_simd).validate_all(&bytes).unwrap();
         assert!(bytes.len() <= 200_000, "{file} has {} bytes", bytes.len());
     }
 }

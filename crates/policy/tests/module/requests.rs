@@ -1,4 +1,4 @@
-use bootc_config_testkit::cases;
+use bootc_config_testkit::{cases, config};
 
 use crate::*;
 
@@ -119,8 +119,8 @@ fn a_warning_names_only_the_workload_whose_value_changed() {
     let turned_on = said(json!({}), insecure.clone());
     assert!(
         turned_on.len() == 2
-            && turned_on[0].starts_with("[insecure-registry]")
-            && turned_on[1].contains("deployment/")
+            && turned_on[1].starts_with("[insecure-registry]")
+            && turned_on[0].contains("restart deployment")
     );
     assert_eq!(said(insecure.clone(), insecure), [""; 0]);
 }
