@@ -70,6 +70,7 @@ lint: rust pkg $(NODE_MODULES) ## Check formatting, lints and types
 	$(NEED) shellcheck actionlint opa cargo-deny
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked --package bootc-config --no-default-features --features files -- -D warnings
 	cargo clippy --locked --package bootc-config-policy $(WASM) -- -D warnings
 	cargo clippy --locked --package bootc-config-js $(WASM) -- -D warnings
 	cargo clippy --locked --package bootc-config-bench --example nothing $(WASM) -- -D warnings

@@ -6,6 +6,25 @@ pub mod admission {
     pub use crate::ops::admission::{PROBE_ANNOTATION, Verdict, review};
 }
 
+/// Checking a repository.
+#[cfg(feature = "manifest")]
+pub mod check {
+    pub use crate::ops::check::Options;
+    pub use crate::ops::check::fix::{fixed, text_of};
+    pub use crate::ops::check::kustomize::Kustomization;
+    pub use crate::ops::check::pass::Role;
+    pub use crate::ops::check::relevance::mentions_us;
+    pub use crate::ops::settings_file::{CHART_VALUES, Limits};
+}
+
+/// What is installed in a cluster, and its verdict on what is stored.
+#[cfg(feature = "manifest")]
+pub mod installed {
+    pub use crate::cluster::audit::{breaches, is_our_policy, load};
+    pub use crate::rules::crd::Crd;
+    pub use crate::rules::policy::{POLICY_NAME, SETTINGS_ANNOTATION};
+}
+
 /// Changing the stored configuration.
 pub mod edit {
     pub use crate::ops::changes::{Change, changes};
@@ -14,11 +33,10 @@ pub mod edit {
 }
 
 /// Reading files.
-#[cfg(feature = "manifest")]
+#[cfg(feature = "files")]
 pub mod files {
     pub use crate::document::limits::MAX_INPUT_BYTES;
-    pub use crate::ops::check::UNNAMED_INPUT;
-    pub use crate::ops::file::config_in_file;
+    pub use crate::ops::file::{UNNAMED_INPUT, config_in_file};
 }
 
 /// A workload's command line.
@@ -32,7 +50,8 @@ pub mod flags {
 /// The resource's names and fields.
 pub mod resource {
     pub use crate::model::{
-        COMPONENTS, Component, DEFAULT_NAME, FIELDS, Field, INSECURE_REGISTRY, NAMESPACE,
+        COMPONENTS, Component, DEFAULT_NAME, FIELDS, Field, INSECURE_REGISTRY, NAME_LABEL,
+        NAMESPACE,
     };
     pub use crate::syntax::identity::{API_VERSION, CRD_NAME, GROUP, KIND, PLURAL, VERSION};
 }
@@ -45,13 +64,13 @@ pub mod schema {
 
 /// What a cluster stores.
 pub mod stored {
-    pub use crate::cluster::stored::{Config, ListFault, config_in_list, stored_faults};
+    pub use crate::cluster::stored::{Config, ListFault, config_in_list};
     pub use crate::document::limits::MAX_LIST_BYTES;
     pub use crate::rules::singleton::too_many;
 }
 
 /// Outside text, and the text of messages.
 pub mod text {
-    pub use crate::report::{codes_in, escape, quote, summary};
+    pub use crate::report::{escape, faults_in, quote, summary};
     pub use crate::syntax::names::{is_dns_label, is_subdomain};
 }

@@ -35,6 +35,8 @@ pub use model::{
     Value,
 };
 #[cfg(feature = "manifest")]
-pub use ops::check::{CheckedConfig, Checker, Report, check};
+pub use ops::check::report::{CheckedConfig, Report, Summary};
+#[cfg(feature = "manifest")]
+pub use ops::check::{Checker, check};
 pub use ops::resolve::{Resolved, Setting, Source};
 pub use report::{Code, Diagnostic, Location, Severity};

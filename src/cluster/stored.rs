@@ -4,12 +4,10 @@ use serde::Serialize;
 
 use super::listing::Listing;
 use super::listing::malformed;
-use crate::document::json::Keep;
-use crate::document::limits::MAX_LIST_BYTES;
-use crate::document::{Data, Node, json};
+use crate::document::{Data, Node};
 use crate::model::{PolicySettings, Values};
 use crate::report::{Diagnostic, Findings};
-use crate::rules::spec::{Judged, judge};
+use crate::rules::spec::{Judged, Rules};
 use crate::syntax::identity::{API_VERSION, KIND};
 
 /// Which configuration was read.
@@ -27,9 +25,11 @@ pub struct Origin {
 /// A valid configuration.
 #[derive(Debug)]
 pub struct Config {
-    pub(crate) origin: Origin,
+    /// Its identity.
+    pub origin: Origin,
     pub(crate) stated: Values,
-    pub(crate) warnings: Vec<Diagnostic>,
+    /// About fields that the loader does not know.
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl Config {
@@ -78,19 +78,9 @@ pub fn config_in_list(reply: &[u8]) -> Result<Option<Config>, ListFault> {
     let Some([object]) = list.get("items").and_then(Node::list) else { return Ok(None) };
     let mut findings = Findings::default();
     let config =
-        Config::new(object, judge(object, None, &PolicySettings::lenient(), &mut findings));
+        Config::new(object, Rules::new(&PolicySettings::lenient()).judge(object, &mut findings));
     match findings.errors() {
         0 => Ok(Some(Config { warnings: findings.into_vec(), ..config })),
         _ => Err(ListFault::Invalid(config.origin.name, findings.into_vec())),
     }
-}
-
-/// What the loader would say of `object`, were it the one stored.
-pub fn stored_faults(object: &serde_json::Value) -> Vec<Diagnostic> {
-    let text = object.to_string();
-    let mut findings = Findings::default();
-    if let Some(object) = findings.ok(json::read(text.as_bytes(), MAX_LIST_BYTES, &Keep::All)) {
-        judge(&object, None, &PolicySettings::lenient(), &mut findings);
-    }
-    findings.into_vec()
 }

@@ -3,7 +3,7 @@
 pub(crate) mod json;
 mod keys;
 pub(crate) mod limits;
-#[cfg(feature = "manifest")]
+#[cfg(feature = "files")]
 pub(crate) mod manifest;
 mod node;
 

@@ -117,6 +117,37 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// Follows `keys` down through maps.
+    #[cfg(feature = "manifest")]
+    pub(crate) fn at(&self, keys: &[&str]) -> Option<&Node<'a>> {
+        keys.iter().try_fold(self, |node, key| node.get(key))
+    }
+
+    /// The elements of the list at `key`. Anything else has none.
+    #[cfg(feature = "files")]
+    pub(crate) fn list_at(&self, key: &str) -> &[Node<'a>] {
+        self.get(key).and_then(Node::list).unwrap_or_default()
+    }
+
+    /// As kubectl would send it, with `3e2` as an integer.
+    #[cfg(feature = "manifest")]
+    pub(crate) fn to_json(&self) -> serde_json::Value {
+        match &self.data {
+            Data::Null => serde_json::Value::Null,
+            Data::Bool(value) => (*value).into(),
+            Data::Int { value, .. } => (*value).into(),
+            Data::Float(value) if value.trunc() == *value && value.abs() < 9e15 => {
+                (*value as i64).into()
+            }
+            Data::Float(value) => (*value).into(),
+            Data::Text(text) => (&**text).into(),
+            Data::List(items) => items.iter().map(Node::to_json).collect(),
+            Data::Map(entries) => {
+                entries.iter().map(|entry| (&*entry.key, entry.value.to_json())).collect()
+            }
+        }
+    }
+
     /// The value in a few safe words.
     pub(crate) fn describe(&self) -> String {
         match &self.data {

@@ -15,10 +15,10 @@ pub use period::Period;
 pub(crate) use resource::SECTIONS;
 pub use resource::{
     COMPONENTS, ControllerSettings, ControllerSpec, DEFAULT_NAME, DaemonSettings, DaemonSpec,
-    FIELDS, INSECURE_REGISTRY, NAMESPACE, Spec,
+    FIELDS, INSECURE_REGISTRY, NAME_LABEL, NAMESPACE, Spec,
 };
 #[cfg(feature = "schema")]
 pub(crate) use settings::Bounds;
-pub(crate) use settings::InsecureRegistry;
 pub use settings::PolicySettings;
+pub(crate) use settings::{InsecureRegistry, UnknownFields};
 pub use value::Value;

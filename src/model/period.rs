@@ -44,7 +44,20 @@ impl Period {
             node.wrong_type("a whole number of seconds").help(help.unwrap_or_else(any))
         };
         let Some(number) = node.number() else {
-            return Err(wrong_type(node.text().and_then(fix_for_text)));
+            let Some((text, period)) = node.text().and_then(|text| Some((text, meant_by(text)?)))
+            else {
+                return Err(wrong_type(None));
+            };
+            let help = match text.trim_ascii().parse::<f64>() {
+                _ if period.to_string() == text => "remove the quotes".into(),
+                Ok(_) => format!("write {period}, without quotes"),
+                Err(_) => format!("write {period}"),
+            };
+            // Without its quotes, a number with a leading zero would have been octal.
+            let is_certain = !matches!(text.trim_ascii().as_bytes(), [b'0', b'0'..=b'9', ..]);
+            return Err(
+                wrong_type(Some(help)).replace(is_certain.then(|| period.to_string()), false)
+            );
         };
         if number.trunc() != number {
             let nearest = Self::exactly((number + 0.5).trunc());
@@ -62,16 +75,11 @@ impl Period {
     }
 }
 
-/// What to write instead of a string that evidently means a period.
-fn fix_for_text(text: &str) -> Option<String> {
+/// The period that a string evidently means.
+fn meant_by(text: &str) -> Option<Period> {
     let trimmed = text.trim_ascii();
     if let Ok(number) = trimmed.parse() {
-        let period = Period::exactly(number)?;
-        return Some(if period.to_string() == text {
-            "remove the quotes".into()
-        } else {
-            format!("write {period}, without quotes")
-        });
+        return Period::exactly(number);
     }
     let seconds = match trimmed.strip_suffix('d') {
         Some(days) => days.parse::<f64>().ok()? * 86_400.0,
@@ -80,7 +88,7 @@ fn fix_for_text(text: &str) -> Option<String> {
             nanos.is_multiple_of(NANOS_PER_SECOND).then_some((nanos / NANOS_PER_SECOND) as f64)?
         }
     };
-    Some(format!("write {}", Period::exactly(seconds)?))
+    Period::exactly(seconds)
 }
 
 impl From<Period> for Duration {

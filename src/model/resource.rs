@@ -12,6 +12,9 @@ pub const DEFAULT_NAME: &str = "cluster";
 /// Where bootc-operator installs its workloads.
 pub const NAMESPACE: &str = "bootc-operator";
 
+/// The label and value that bootc-operator's workloads and pods carry, however they were installed.
+pub const NAME_LABEL: (&str, &str) = ("app.kubernetes.io/name", "bootc-operator");
+
 resource! {
     /// Settings of the controller.
     section controller {
@@ -63,8 +66,10 @@ impl Component {
         FIELDS.iter().filter(|field| field.section == self.key)
     }
 
-    /// The arguments to kubectl that restart this workload.
-    pub fn restart(&self, namespace: &str) -> String {
-        format!("-n {namespace} rollout restart {}/{}", self.workload_kind, self.workload)
+    /// The command that restarts this workload, whatever its name. bootc-operator's chart puts no
+    /// component label on the workloads, so their kind tells them apart.
+    pub(crate) fn restart(&self, namespace: &str) -> String {
+        let (label, value) = NAME_LABEL;
+        format!("kubectl -n {namespace} rollout restart {} -l {label}={value}", self.workload_kind)
     }
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::field::Field;
 use super::period::Period;
-use super::resource::FIELDS;
+use super::resource::{FIELDS, NAMESPACE};
 use super::value::FieldType;
 use crate::document::json::Keep;
 use crate::document::limits::MAX_INPUT_BYTES;
@@ -26,6 +26,8 @@ pub struct PolicySettings {
     pub(crate) unknown_fields: UnknownFields,
     /// What to do when `allowInsecureRegistry` is turned on.
     pub(crate) insecure_registry: InsecureRegistry,
+    /// The namespace of bootc-operator's workloads, for the restart command in warnings.
+    pub(crate) workload_namespace: String,
     /// For each period that has any.
     #[cfg_attr(feature = "schema", schemars(skip))]
     pub(crate) bounds: Vec<(&'static Field, Bounds)>,
@@ -83,6 +85,7 @@ impl Default for PolicySettings {
             cluster_lookup: true,
             unknown_fields: UnknownFields::Deny,
             insecure_registry: InsecureRegistry::Warn,
+            workload_namespace: NAMESPACE.into(),
             bounds: Vec::new(),
         }
     }
@@ -108,6 +111,26 @@ impl PolicySettings {
     #[doc(hidden)]
     pub fn cluster_lookup(&self) -> bool {
         self.cluster_lookup
+    }
+
+    /// A `spec` within the bounds, which states only the periods whose default is not.
+    #[doc(hidden)]
+    pub fn conforming_spec(&self) -> serde_json::Value {
+        let mut spec = serde_json::json!({});
+        for (field, Bounds { min, max }) in &self.bounds {
+            if Period::from_value(field.default_value())
+                .is_none_or(|default| default < *min || default > *max)
+            {
+                spec[field.section][field.key] = min.seconds().into();
+            }
+        }
+        spec
+    }
+
+    /// Whether `key` is the name of a setting.
+    #[cfg(feature = "manifest")]
+    pub(crate) fn is_key(key: &str) -> bool {
+        Self::from_json(serde_json::json!({key: null}).to_string().as_bytes()).is_ok()
     }
 
     /// For what a cluster already stores: a newer CRD must not stop a fleet, and whether insecure
@@ -143,6 +166,9 @@ impl PolicySettings {
         {
             settings.insecure_registry = [Insecure::Allow, Insecure::Warn, Insecure::Deny][index];
         }
+        if let Some(name) = map.take("workloadNamespace", namespace) {
+            settings.workload_namespace = name;
+        }
         for field in FIELDS.iter().filter(|field| field.is_period()) {
             // A test holds that no two periods have one key, which would be one setting here.
             map.known.push(field.key);
@@ -175,6 +201,16 @@ fn name(node: &Node<'_>) -> Result<String, Diagnostic> {
         Some(text) => Err(names::bad_name(text).at(node.span)),
         None => Err(node.wrong_type("a name").help("put the name in quotes")),
     }
+}
+
+fn namespace(node: &Node<'_>) -> Result<String, Diagnostic> {
+    let text = name(node)?;
+    if names::is_dns_label(&text) {
+        return Ok(text);
+    }
+    Err(names::bad_name(&text)
+        .help("use at most 63 lower-case letters, digits and '-'")
+        .at(node.span))
 }
 
 fn one_of(node: &Node<'_>, choices: &[&str]) -> Result<usize, Diagnostic> {

@@ -71,7 +71,9 @@ impl FieldType for bool {
             Some("true" | "false") => "remove the quotes",
             _ => "write true or false",
         };
-        Err(node.wrong_type("true or false").help(help))
+        // No automatic fix may turn something on.
+        let off = node.text().filter(|text| *text == "false").map(Into::into);
+        Err(node.wrong_type("true or false").help(help).replace(off, false))
     }
 
     fn value(self) -> Value {

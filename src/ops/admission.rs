@@ -5,9 +5,9 @@ use crate::cluster::rivals::Cluster;
 use crate::document::json::Keep;
 use crate::document::limits::MAX_INPUT_BYTES;
 use crate::document::{Data, Node, json};
-use crate::model::{COMPONENTS, NAMESPACE, PolicySettings};
+use crate::model::{COMPONENTS, PolicySettings};
 use crate::report::{Code, Diagnostic, Findings, summary, warnings};
-use crate::rules::spec::{Judged, judge, required_name};
+use crate::rules::spec::{Judged, Rules, required_name};
 use crate::syntax::identity::{GROUP, KIND};
 
 /// Marks a dry-run CREATE that the policy denies even when it is valid.
@@ -81,7 +81,8 @@ fn examine(
     match request.text_at("operation") {
         Some("CREATE") => create(request, new?, &settings, cluster, findings),
         Some("UPDATE") => {
-            restarts(&judge(new?, object("oldObject"), &settings, findings), findings)
+            let rules = Rules { stored: object("oldObject"), ..Rules::new(&settings) };
+            restarts(&rules.judge(new?, findings), &settings, findings)
         }
         Some("DELETE" | "CONNECT") => {}
         _ => return Err(lacks("request.operation")),
@@ -101,7 +102,7 @@ fn create(
     cluster: &dyn Cluster,
     findings: &mut Findings,
 ) {
-    let judged = judge(object, None, settings, findings);
+    let judged = Rules::new(settings).judge(object, findings);
     let name = object.name().or(request.text_at("name"));
     findings.ok(required_name(object, name, settings));
     if settings.cluster_lookup {
@@ -113,7 +114,7 @@ fn create(
         );
         findings.push(warning.help("set requiredName, or turn clusterLookup on"));
     }
-    restarts(&judged, findings);
+    restarts(&judged, settings, findings);
 
     let dry_run = request.get("dryRun").is_some_and(|node| matches!(node.data, Data::Bool(true)));
     let annotations = object.get("metadata").and_then(|metadata| metadata.get("annotations"));
@@ -131,14 +132,14 @@ fn create(
     }
 }
 
-fn restarts(judged: &Judged, findings: &mut Findings) {
+fn restarts(judged: &Judged, settings: &PolicySettings, findings: &mut Findings) {
     for component in COMPONENTS {
         let changed = judged.changed.iter().filter(|field| field.section == component.key);
         let keys: Vec<_> = changed.map(|field| field.key).collect();
         if !keys.is_empty() {
             let message = format!("restart the {} to apply {}", component.key, keys.join(", "));
             let warning = Diagnostic::warning(Code::RestartRequired, message);
-            findings.push(warning.help(format!("kubectl {}", component.restart(NAMESPACE))));
+            findings.push(warning.help(component.restart(&settings.workload_namespace)));
         }
     }
 }

@@ -34,7 +34,9 @@ pub fn changes(old: Option<&Json>, new: &Json) -> Vec<Change> {
     let mut paths: Vec<(&str, Option<&str>)> =
         FIELDS.iter().map(|field| (field.section, Some(field.key))).collect();
     let mut seen: HashSet<_> = paths.iter().copied().collect();
-    for (section, value) in sides.iter().flatten().copied().flatten().filter(|(_, value)| !value.is_null()) {
+    for (section, value) in
+        sides.iter().flatten().copied().flatten().filter(|(_, value)| !value.is_null())
+    {
         let keys: Vec<_> = value
             .as_object()
             .map_or(vec![None], |map| map.keys().map(|key| Some(&**key)).collect());

@@ -6,10 +6,10 @@ pub(crate) mod changes;
 pub(crate) mod check;
 #[cfg(feature = "manifest")]
 pub(crate) mod edit;
-#[cfg(feature = "manifest")]
+#[cfg(feature = "files")]
 pub(crate) mod file;
 pub(crate) mod resolve;
 #[cfg(feature = "schema")]
 pub(crate) mod schema;
 #[cfg(feature = "manifest")]
-mod settings_file;
+pub(crate) mod settings_file;

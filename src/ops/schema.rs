@@ -6,7 +6,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Map, Value, json};
 
-use crate::model::{Bounds, COMPONENTS, FIELDS, Period, PolicySettings, Spec};
+use crate::model::{Bounds, COMPONENTS, FIELDS, Field, Period, PolicySettings, Spec};
 use crate::syntax::identity::{API_VERSION, CRD_NAME, GROUP, KIND, PLURAL, VERSION};
 use crate::syntax::names::{MAX_NAME, NAME_PATTERN};
 
@@ -32,6 +32,13 @@ pub fn crd() -> Value {
         schema.remove("additionalProperties");
     });
     let text = json!({"type": "string"});
+    let column = |field: &Field| {
+        let kind = if field.is_period() { "integer" } else { "boolean" };
+        json!({"name": field.flag, "type": kind, "jsonPath": format!(".{}", field.path())})
+    };
+    // With any column of its own, a resource loses the age unless it asks for it.
+    let age = json!({"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"});
+    let columns: Value = FIELDS.iter().map(column).chain([age]).collect();
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
@@ -44,6 +51,7 @@ pub fn crd() -> Value {
                 "name": VERSION,
                 "served": true,
                 "storage": true,
+                "additionalPrinterColumns": columns,
                 "schema": {"openAPIV3Schema": {
                     "description": ABOUT,
                     "type": "object",
@@ -86,6 +94,8 @@ pub fn settings_schema() -> Value {
     let properties = &mut schema["properties"];
     properties["requiredName"]["maxLength"] = json!(MAX_NAME);
     properties["requiredName"]["pattern"] = json!(NAME_PATTERN);
+    properties["workloadNamespace"]["maxLength"] = json!(63);
+    properties["workloadNamespace"]["pattern"] = json!("^[a-z0-9]([-a-z0-9]*[a-z0-9])?$");
     for field in FIELDS.iter().filter(|field| field.is_period()) {
         properties[field.key] = inline::<Bounds>();
         properties[field.key]["description"] =

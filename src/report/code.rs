@@ -33,7 +33,7 @@ codes! {
     Required = "required",
     /// A value has the wrong type, such as a string or a fraction for a period.
     WrongType = "wrong-type",
-    /// A period is outside the bounds of the schema or of the policy's settings.
+    /// A number is outside the bounds of the schema or of the policy's settings.
     OutOfRange = "out-of-range",
     /// A key is misspelt, misplaced or newer than this release.
     UnknownField = "unknown-field",
@@ -89,6 +89,16 @@ codes! {
     Io = "io",
     /// The input holds no document at all, as a failed export or render leaves.
     NoInput = "no-input",
+    /// A file in a folder is a template, which can be checked only once it is rendered.
+    NotRendered = "not-rendered",
+    /// bootc-operator's workloads were not found, were found twice, or had to be assumed.
+    Workloads = "workloads",
+    /// A restart is held back while a node is staging or rebooting.
+    Held = "held",
+    /// A restarted pod crashed.
+    Crashed = "crashed",
+    /// Restarted pods do not show which values they run with.
+    NoEvidence = "no-evidence",
 }
 
 impl fmt::Display for Code {

@@ -21,7 +21,8 @@ pub enum Severity {
 }
 
 /// A place in a file.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Location {
     /// The file's name, as it was given.
@@ -30,6 +31,19 @@ pub struct Location {
     pub line: usize,
     /// The column, in characters from 1.
     pub column: usize,
+    /// The line of the end.
+    pub end_line: usize,
+    /// The column just after the last character.
+    pub end_column: usize,
+    /// The text to put in this place, if the fix is certain.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replacement: Option<String>,
+    /// In Helm's output, the template that its `# Source:` comment names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub template: Option<String>,
+    /// Another place that is part of the fault, such as the first of two configurations.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub related: Option<Box<Location>>,
     /// The printable text of the line, and the bytes of it to underline.
     #[doc(hidden)]
     #[serde(skip)]
@@ -55,9 +69,28 @@ pub struct Diagnostic {
     pub location: Option<Box<Location>>,
     #[serde(skip)]
     pub(crate) span: Span,
-    /// Whether the message names the cause already, so that no other is to be guessed.
     #[serde(skip)]
-    pub(crate) explained: bool,
+    pub(crate) remedy: Remedy,
+}
+
+/// What a rule knows of the way out, before the fault has its place in a file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Remedy {
+    /// The text around the fault may show a cause.
+    #[default]
+    Unknown,
+    /// The message names the cause, so no other is to be guessed.
+    #[cfg(feature = "files")]
+    Explained,
+    /// What the text is certainly meant to be.
+    Replace(Box<Replacement>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Replacement {
+    pub(crate) text: String,
+    /// A key keeps its quotes, and a value loses them.
+    pub(crate) is_key: bool,
 }
 
 #[doc(hidden)]
@@ -71,7 +104,7 @@ impl Diagnostic {
             help: None,
             location: None,
             span: Span::default(),
-            explained: false,
+            remedy: Remedy::Unknown,
         }
     }
 
@@ -96,6 +129,12 @@ impl Diagnostic {
 
     pub(crate) fn at(mut self, span: Span) -> Self {
         self.span = span;
+        self
+    }
+
+    pub(crate) fn replace(mut self, text: Option<String>, is_key: bool) -> Self {
+        self.remedy = text
+            .map_or(self.remedy, |text| Remedy::Replace(Box::new(Replacement { text, is_key })));
         self
     }
 

@@ -1,26 +1,30 @@
 //! Collects diagnostics, within bounds.
 
 use super::code::Code;
-use super::diagnostic::Diagnostic;
+use super::diagnostic::{Diagnostic, Location};
 
-/// Errors reported for one input, and likewise warnings of unknown fields.
+/// Errors reported for one run, and likewise warnings.
 pub(crate) const MAX_DIAGNOSTICS: usize = 1000;
 
-/// Collects diagnostics. Errors have a bound, and so do warnings of unknown fields, the only
-/// kind that can flood. Neither can crowd out the other.
-#[derive(Default)]
+/// Errors have a bound, and so do warnings, so that neither can crowd out the other. The few
+/// warnings that an admission must deliver are exempt.
+#[derive(Debug, Default)]
 pub(crate) struct Findings {
     list: Vec<Diagnostic>,
     errors: usize,
-    unknown: usize,
+    warnings: usize,
 }
 
 impl Findings {
     pub(crate) fn push(&mut self, diagnostic: Diagnostic) {
         let count = match diagnostic.code {
             _ if diagnostic.is_error() => &mut self.errors,
-            Code::UnknownField => &mut self.unknown,
-            _ => return self.list.push(diagnostic),
+            Code::RestartRequired | Code::SingletonUnchecked | Code::InsecureRegistry
+                if diagnostic.location.is_none() =>
+            {
+                return self.list.push(diagnostic);
+            }
+            _ => &mut self.warnings,
         };
         *count += 1;
         if *count <= MAX_DIAGNOSTICS {
@@ -28,7 +32,12 @@ impl Findings {
         } else if *count == MAX_DIAGNOSTICS + 1 {
             let more = Diagnostic::error(Code::TooLarge, "there is more than can be reported")
                 .help("fix the others, then try again");
-            self.list.push(more.severity(diagnostic.severity).at(diagnostic.span));
+            let location =
+                diagnostic.location.map(|at| Box::new(Location { replacement: None, ..*at }));
+            self.list.push(Diagnostic {
+                location,
+                ..more.severity(diagnostic.severity).at(diagnostic.span)
+            });
         }
     }
 

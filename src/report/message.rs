@@ -45,9 +45,13 @@ pub(crate) fn warnings(found: Vec<Diagnostic>) -> Vec<String> {
     texts
 }
 
-/// The codes in a denial or a warning. Their form, `[code] `, is part of the protocol: the API
-/// server carries nothing from a policy but text.
-pub fn codes_in(message: &str) -> Vec<Code> {
-    let codes = Code::ALL.iter().map(|(code, _)| *code);
-    codes.filter(|code| message.contains(&format!("[{code}] "))).collect()
+/// The code of each fault in a denial or a warning, with the word after it, which is its path if it
+/// has one. That form is part of the protocol: the API server carries nothing from a policy but text.
+pub fn faults_in(message: &str) -> Vec<(Code, &str)> {
+    let faults = message.split('[').skip(1).filter_map(|part| {
+        let (name, rest) = part.split_once("] ")?;
+        let (code, _) = Code::ALL.iter().find(|(code, _)| code.as_str() == name)?;
+        Some((*code, rest.split([':', ' ']).next()?))
+    });
+    faults.collect()
 }

@@ -8,10 +8,12 @@ mod quote;
 mod span;
 
 pub use code::Code;
+#[cfg(feature = "files")]
+pub(crate) use diagnostic::Remedy;
 pub use diagnostic::{Diagnostic, Location, Severity};
 pub(crate) use findings::{Findings, MAX_DIAGNOSTICS};
 pub(crate) use message::warnings;
-pub use message::{codes_in, summary};
+pub use message::{faults_in, summary};
 pub(crate) use quote::join;
 pub use quote::{escape, quote};
 pub(crate) use span::Span;

@@ -13,7 +13,7 @@ impl Span {
         Self { start: start as u32, end: end as u32 }
     }
 
-    #[cfg(feature = "manifest")]
+    #[cfg(feature = "files")]
     pub(crate) fn range(self) -> std::ops::Range<usize> {
         self.start as usize..self.end as usize
     }

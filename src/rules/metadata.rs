@@ -81,7 +81,7 @@ pub(crate) fn check(object: &Node<'_>, findings: &mut Findings) {
             "shorten or remove some",
         );
     }
-    let list = |key| metadata.get(key).and_then(Node::list).unwrap_or_default().iter();
+    let list = |key| metadata.list_at(key).iter();
     let has = |finalizer| list("finalizers").any(|node| node.text() == Some(finalizer));
     if has("orphan") && has("foregroundDeletion") {
         refuse(
@@ -158,7 +158,7 @@ fn conform(node: &Node<'_>, shape: &Shape, path: &str, findings: &mut Findings) 
 fn object(node: &Node<'_>, fields: &[(&str, Shape)], path: &str, findings: &mut Findings) {
     let known: Vec<_> = fields.iter().map(|(key, _)| *key).collect();
     for entry in unknown_entries(node, path, &known, None, findings) {
-        findings.push(suggest::misplaced(entry, path, &known));
+        findings.push(suggest::misplaced(entry, node, path, &known));
     }
     for (key, shape) in fields {
         let value = node.get(key);

@@ -3,14 +3,13 @@
 use crate::document::Node;
 use crate::report::{Code, Diagnostic, Findings, quote};
 use crate::syntax::identity::{API_VERSION, GROUP, KIND};
-use crate::syntax::spelling::typos;
+use crate::syntax::spelling::{fold, typos};
 
-/// Calls `visit` on each object in `document` that is, or was meant to be, a configuration.
-pub(crate) fn configurations(
-    document: &Node<'_>,
-    findings: &mut Findings,
-    visit: &mut dyn FnMut(&Node<'_>, &mut Findings),
-) {
+/// Is given each object, and told whether that is, or was meant to be, a configuration.
+pub(crate) type Visit<'v> = &'v mut dyn FnMut(&Node<'_>, bool, &mut Findings);
+
+/// Calls `visit` on each object in `document`.
+pub(crate) fn each(document: &Node<'_>, findings: &mut Findings, visit: Visit<'_>) {
     if !document.is_null() {
         object(document, None, findings, visit);
     }
@@ -18,9 +17,9 @@ pub(crate) fn configurations(
 
 /// Whether an item of a List is a sound object of another kind.
 pub(crate) fn is_irrelevant(item: &Node<'_>) -> bool {
-    let (mut findings, mut ours) = (Findings::default(), false);
-    object(item, None, &mut findings, &mut |_, _| ours = true);
-    !ours && findings.errors() == 0 && not_nested(item).is_ok()
+    let (mut findings, mut any) = (Findings::default(), false);
+    object(item, None, &mut findings, &mut |_, ours, _| any |= ours);
+    !any && findings.errors() == 0 && not_nested(item).is_ok()
 }
 
 /// A list such as `PodList`, whose items may leave out their kind and version.
@@ -34,7 +33,7 @@ fn object(
     node: &Node<'_>,
     list: Option<TypedList<'_, '_>>,
     findings: &mut Findings,
-    visit: &mut dyn FnMut(&Node<'_>, &mut Findings),
+    visit: Visit<'_>,
 ) {
     if !node.is_map() {
         let help = match node.list() {
@@ -67,19 +66,15 @@ fn object(
         findings
             .push(fault.path("items").help("remove items, or write kind: List").at(entry.key_span));
     }
-    visit(node, findings);
+    visit(node, true, findings);
 }
 
 /// kubectl takes any object with `items` for a list, whatever its kind.
-fn items(
-    node: &Node<'_>,
-    findings: &mut Findings,
-    visit: &mut dyn FnMut(&Node<'_>, &mut Findings),
-) {
+fn items(node: &Node<'_>, findings: &mut Findings, visit: Visit<'_>) {
     if let Some(again) = node.entries().iter().filter(|entry| entry.key == "items").nth(1) {
         findings.push(again.duplicate(""));
     }
-    let Some(items) = node.get("items") else { return };
+    let Some(items) = node.get("items") else { return visit(node, false, findings) };
     let kind = node.text_at("kind").unwrap_or_default();
     if items.list().is_none() && kind.ends_with("List") {
         findings.push(items.wrong_type("a list").path("items").help("start each item with '- '"));
@@ -116,10 +111,23 @@ fn is_ours(node: &Node<'_>, suffix: &str) -> bool {
         .iter()
         .filter(|entry| entry.key == "kind")
         .filter_map(|entry| entry.value.text());
-    kinds.map(|kind| kind.strip_suffix(suffix).unwrap_or(kind)).any(|kind| {
-        kind.eq_ignore_ascii_case(KIND)
-            || in_our_group && typos(kind, KIND).is_some_and(|typos| typos <= 3)
-    })
+    kinds
+        .map(|kind| kind.strip_suffix(suffix).unwrap_or(kind))
+        .any(|kind| means_our_kind(kind, in_our_group))
+}
+
+/// Within our group, a kind near ours is a mistake. `BootcNodePool` is not near.
+pub(crate) fn means_our_kind(kind: &str, in_our_group: bool) -> bool {
+    let is_near = || {
+        let letters = String::from_utf8(fold(kind)).unwrap_or_default();
+        let stem = letters.strip_prefix("bootc").unwrap_or(&letters);
+        let is_variant = ["operatorconf", "operatorcfg", "operatorsetting"]
+            .iter()
+            .any(|start| stem.starts_with(start))
+            || matches!(stem, "config" | "configuration");
+        typos(kind, KIND).is_some_and(|typos| typos <= 3) || is_variant && !stem.ends_with("list")
+    };
+    kind.eq_ignore_ascii_case(KIND) || in_our_group && is_near()
 }
 
 /// Checks `apiVersion` or `kind`, which must be `expected` if that is given.
@@ -142,7 +150,7 @@ fn identity(object: &Node<'_>, key: &str, expected: Option<&str>, findings: &mut
     };
     let help = match expected {
         Some(expected) => format!("write {key}: {expected}"),
-        None => format!("state the {key}; if this file is no manifest, leave it out of the check"),
+        None => format!("state the {key}; every Kubernetes object has one"),
     };
     findings.push(fault.path(key).help(help));
 }

@@ -4,10 +4,10 @@
 //! never blocks a finalizer, a label or the repair of another field.
 
 use super::suggest;
-use crate::document::{Data, Node, differs, unknown_entries};
+use crate::document::{Data, Entry, Node, differs, unknown_entries};
 use crate::model::{
     COMPONENTS, Component, Field, INSECURE_REGISTRY, InsecureRegistry, PolicySettings, SECTIONS,
-    Value, Values,
+    UnknownFields, Value, Values,
 };
 use crate::report::{Code, Diagnostic, Findings, Span, quote};
 
@@ -23,16 +23,62 @@ pub(crate) struct Judged {
     pub(crate) changed: Vec<&'static Field>,
 }
 
-pub(crate) fn judge(
-    object: &Node<'_>,
-    stored: Option<&Node<'_>>,
-    settings: &PolicySettings,
-    findings: &mut Findings,
-) -> Judged {
-    let mut judge = Judge { settings, findings, stored, judged: Judged::default() };
-    judge.spec(object);
-    judge.keys(object, stored, "", TOP_LEVEL);
-    judge.judged
+/// A key that we do not declare, in the map that holds it.
+pub(crate) struct Undeclared<'r, 'a> {
+    pub(crate) entry: &'r Entry<'a>,
+    pub(crate) map: &'r Node<'a>,
+    pub(crate) parent: &'r str,
+    pub(crate) known: &'r [&'r str],
+}
+
+impl Undeclared<'_, '_> {
+    /// The keys from the top of the object down to it.
+    #[cfg(feature = "manifest")]
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
+        self.parent.split('.').filter(|key| !key.is_empty()).chain([&*self.entry.key])
+    }
+
+    /// The fault, as the policy's `unknownFields` setting has it.
+    pub(crate) fn fault(&self, settings: &PolicySettings) -> Diagnostic {
+        let mut fault = suggest::misplaced(self.entry, self.map, self.parent, self.known);
+        if settings.unknown_fields == UnknownFields::Deny
+            && suggest::in_spec(&self.entry.key).is_none()
+        {
+            let newer = "if it belongs to a newer CRD, set the policy's unknownFields to warn";
+            fault.help = fault.help.map(|help| format!("{help}; {newer}"));
+        }
+        fault.severity(settings.unknown_fields.severity())
+    }
+}
+
+/// How to judge an object.
+#[derive(Clone, Copy)]
+pub(crate) struct Rules<'r, 'a> {
+    pub(crate) settings: &'r PolicySettings,
+    /// What the object replaces.
+    pub(crate) stored: Option<&'r Node<'a>>,
+    /// The object is a patch, so what it omits may be stated elsewhere.
+    pub(crate) is_patch: bool,
+    pub(crate) undeclared: &'r dyn Fn(&Undeclared<'_, '_>, &PolicySettings) -> Option<Diagnostic>,
+}
+
+impl<'r> Rules<'r, '_> {
+    /// For a whole, new object.
+    pub(crate) fn new(settings: &'r PolicySettings) -> Self {
+        Self {
+            settings,
+            stored: None,
+            is_patch: false,
+            undeclared: &|key, settings| Some(key.fault(settings)),
+        }
+    }
+
+    pub(crate) fn judge(self, object: &Node<'_>, findings: &mut Findings) -> Judged {
+        let mut judge = Judge { rules: self, findings, judged: Judged::default() };
+        judge.spec(object);
+        judge.keys(object, self.stored, "", TOP_LEVEL);
+        judge.judged
+    }
 }
 
 /// The `requiredName` rule, which applies to new objects only.
@@ -58,18 +104,17 @@ pub(crate) fn required_name(
 }
 
 struct Judge<'r, 'a> {
-    settings: &'r PolicySettings,
+    rules: Rules<'r, 'a>,
     findings: &'r mut Findings,
-    stored: Option<&'r Node<'a>>,
     judged: Judged,
 }
 
 impl Judge<'_, '_> {
     fn spec(&mut self, object: &Node<'_>) {
-        let stored = self.stored.and_then(|stored| stored.get("spec"));
+        let stored = self.rules.stored.and_then(|stored| stored.get("spec"));
         let place = object.entry("spec").map_or(object.span, |entry| entry.key_span);
         let Some(spec) = object.get("spec") else {
-            if self.stored.is_none() || stored.is_some() {
+            if !self.rules.is_patch && (self.rules.stored.is_none() || stored.is_some()) {
                 let fault = Diagnostic::error(Code::Required, "required, and may not be null");
                 self.findings.push(
                     fault.path("spec").help("write spec: {} to take every default").at(place),
@@ -122,9 +167,12 @@ impl Judge<'_, '_> {
             };
             self.findings.push(node.wrong_type("an object").path(path).help(help));
         }
-        let severity = self.settings.unknown_fields.severity();
+
         for entry in unknown_entries(node, path, known, stored, self.findings) {
-            self.findings.push(suggest::misplaced(entry, path, known).severity(severity));
+            let key = Undeclared { entry, map: node, parent: path, known };
+            if let Some(fault) = (self.rules.undeclared)(&key, self.rules.settings) {
+                self.findings.push(fault);
+            }
         }
         node.is_map()
     }
@@ -154,9 +202,12 @@ impl Judge<'_, '_> {
         if changed {
             self.judged.changed.push(field);
         }
-        if (changed || self.stored.is_none())
-            && let Some(finding) = self.against_settings(field, value, node.is_some())
-        {
+        let applies = if self.rules.is_patch {
+            node.is_some()
+        } else {
+            changed || self.rules.stored.is_none()
+        };
+        if applies && let Some(finding) = self.against_settings(field, value, node.is_some()) {
             self.findings.push(finding.path(field.path()).at(node.map_or(place, |node| node.span)));
         }
     }
@@ -164,7 +215,7 @@ impl Judge<'_, '_> {
     fn against_settings(&self, field: &Field, value: Value, stated: bool) -> Option<Diagnostic> {
         match value {
             Value::Bool(true) if field.name == INSECURE_REGISTRY => {
-                match self.settings.insecure_registry {
+                match self.rules.settings.insecure_registry {
                     InsecureRegistry::Allow => None,
                     InsecureRegistry::Warn => Some(
                         Diagnostic::warning(
@@ -184,7 +235,8 @@ impl Judge<'_, '_> {
             }
             Value::Bool(_) => None,
             Value::Duration(duration) => {
-                let (_, bounds) = self.settings.bounds.iter().find(|(own, _)| *own == field)?;
+                let (_, bounds) =
+                    self.rules.settings.bounds.iter().find(|(own, _)| *own == field)?;
                 let (side, bound, fix) = if duration < bounds.min.into() {
                     ("below the policy's minimum", bounds.min, "at least")
                 } else if duration > bounds.max.into() {

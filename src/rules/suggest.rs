@@ -1,9 +1,9 @@
 //! Finds what a wrong key was meant to be.
 
-use crate::document::Entry;
-use crate::model::{COMPONENTS, FIELDS};
+use crate::document::{Data, Entry, Node};
+use crate::model::{COMPONENTS, FIELDS, Field, INSECURE_REGISTRY};
 use crate::report::{Diagnostic, join};
-use crate::syntax::spelling::{among, typos};
+use crate::syntax::spelling::{among, certainly, typos};
 
 /// The section or field that `typed` resembles, as its key and the path of its parent.
 pub(crate) fn in_spec(typed: &str) -> Option<(&'static str, String)> {
@@ -19,11 +19,33 @@ pub(crate) fn in_spec(typed: &str) -> Option<(&'static str, String)> {
 }
 
 /// The fault of an unknown key in a configuration, with its right name and place.
-pub(crate) fn misplaced(entry: &Entry<'_>, parent: &str, known: &[&str]) -> Diagnostic {
+pub(crate) fn misplaced(
+    entry: &Entry<'_>,
+    map: &Node<'_>,
+    parent: &str,
+    known: &[&str],
+) -> Diagnostic {
     let help = match in_spec(&entry.key) {
         Some((key, home)) if home == parent => format!("write {key}"),
         Some((key, home)) => format!("move it to {home}.{key}"),
         None => among(&entry.key, known),
     };
-    entry.unknown(parent).help(help)
+    entry.unknown(parent).help(help).replace(rename(entry, map, known), true)
+}
+
+/// The key's right name, if renaming it is certain, drops nothing, and turns nothing insecure on.
+pub(crate) fn rename(entry: &Entry<'_>, map: &Node<'_>, known: &[&str]) -> Option<String> {
+    let meant = certainly(&entry.key, known)?;
+    // Beyond a few dozen keys, the map is no configuration with a typo.
+    let rivals = map.entries().iter().filter(|other| certainly(&other.key, known) == Some(meant));
+    let is_safe = map.entries().len() <= 64 && rivals.count() == 1 && !may_be_insecure(entry);
+    is_safe.then(|| meant.into())
+}
+
+fn may_be_insecure(entry: &Entry<'_>) -> bool {
+    let is_off =
+        matches!(entry.value.data, Data::Bool(false)) || entry.value.text() == Some("false");
+    let names_it =
+        |field: &Field| field.name == INSECURE_REGISTRY && typos(&entry.key, field.key).is_some();
+    FIELDS.iter().any(names_it) && !is_off || entry.value.entries().iter().any(may_be_insecure)
 }

@@ -5,5 +5,5 @@ pub(crate) mod go_flags;
 pub(crate) mod identity;
 pub(crate) mod names;
 pub(crate) mod spelling;
-#[cfg(feature = "manifest")]
+#[cfg(feature = "files")]
 pub(crate) mod timestamp;

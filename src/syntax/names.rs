@@ -23,14 +23,14 @@ pub fn is_subdomain(text: &str) -> bool {
         && text.as_bytes().split(|byte| *byte == b'.').all(|word| is_word(word, edge, b"-"))
 }
 
-#[cfg(feature = "manifest")]
+#[cfg(feature = "files")]
 pub(crate) fn is_label_value(text: &str) -> bool {
     text.is_empty()
         || text.len() <= MAX_LABEL && is_word(text.as_bytes(), u8::is_ascii_alphanumeric, b"-_.")
 }
 
 /// The form of label keys, annotation keys and finalizers: `name` or `example.com/name`.
-#[cfg(feature = "manifest")]
+#[cfg(feature = "files")]
 pub(crate) fn is_qualified(text: &str) -> bool {
     let name = match text.split_once('/') {
         Some((prefix, _)) if !is_subdomain(prefix) => return false,

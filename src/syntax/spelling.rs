@@ -4,7 +4,7 @@
 const MAX_COMPARED: usize = 64;
 
 /// Lower-case letters and digits only, so that `snake_case` and stray marks compare equal.
-fn fold(text: &str) -> Vec<u8> {
+pub(crate) fn fold(text: &str) -> Vec<u8> {
     let letters = text.bytes().filter(u8::is_ascii_alphanumeric);
     letters.take(MAX_COMPARED).map(|byte| byte.to_ascii_lowercase()).collect()
 }
@@ -25,4 +25,10 @@ pub(crate) fn among(typed: &str, known: &[&str]) -> String {
         Some((_, name)) => format!("write {name}"),
         None => format!("remove it, or use one of {}", known.join(", ")),
     }
+}
+
+/// The one known word that `typed` is a plain typo of: at most two edits, apart from case and marks.
+pub(crate) fn certainly<'k>(typed: &str, known: &[&'k str]) -> Option<&'k str> {
+    let mut near = known.iter().filter(|name| typos(typed, name).is_some_and(|edits| edits <= 2));
+    near.next().filter(|_| near.next().is_none()).copied()
 }

@@ -1,6 +1,6 @@
 use bootc_config::Code::{self, *};
 use bootc_config::internal::admission::{Cluster, Verdict, review};
-use bootc_config::internal::text::codes_in;
+use bootc_config::internal::text::faults_in;
 use bootc_config_testkit::{config, create, poll, request, update};
 use rstest::rstest;
 use serde_json::{Value, json};
@@ -29,6 +29,8 @@ pub fn verdict(request: &Value, settings: Value) -> Verdict {
 
 /// The codes of a denial, or else those of the warnings.
 fn codes(verdict: Verdict) -> Result<Vec<Code>, Vec<Code>> {
+    let codes_in =
+        |text: &str| faults_in(text).into_iter().map(|(code, _)| code).collect::<Vec<_>>();
     match verdict {
         Verdict::Allow(warnings) => Ok(warnings.iter().flat_map(|text| codes_in(text)).collect()),
         Verdict::Deny(message) => Err(codes_in(&message)),

@@ -1,6 +1,6 @@
 //! Names causes that are hard to see: look-alike characters, and templates never rendered.
 
-use crate::report::{Code, Diagnostic};
+use crate::report::{Code, Diagnostic, Remedy};
 
 /// How far around a fault to look, so that one enormous line costs no more than a short one.
 const REACH: usize = 512;
@@ -11,7 +11,7 @@ pub(super) fn explain(diagnostic: &mut Diagnostic, text: &str) {
     let start = text.floor_char_boundary(range.start);
     let after = &text[start..text.floor_char_boundary(start + REACH)];
     let suspect = match diagnostic.code {
-        _ if diagnostic.explained => return,
+        _ if diagnostic.remedy == Remedy::Explained => return,
         Code::WrongType | Code::UnknownField | Code::InvalidValue => {
             &after[..after.floor_char_boundary(range.len())]
         }
@@ -23,20 +23,45 @@ pub(super) fn explain(diagnostic: &mut Diagnostic, text: &str) {
         }
         _ => return,
     };
-    let mut lines = suspect.lines().rev().filter(|line| !line.trim_start().starts_with('#'));
-    let found =
-        lines.find_map(|line| cause(line.split(" #").next().unwrap_or(line), diagnostic.code));
+    let lines = || {
+        let lines = suspect.lines().rev().filter(|line| !line.trim_start().starts_with('#'));
+        lines.map(|line| line.split(" #").next().unwrap_or(line))
+    };
+    // A key with no colon is read as text that goes on, or as a value on a line of its own.
+    let before = &text[text.floor_char_boundary(start.saturating_sub(REACH))..start];
+    let own_line = before.trim_end_matches(' ').ends_with(['\n', '\r']) && suspect.contains(' ');
+    let may_lack_colon =
+        diagnostic.code == Code::Syntax || diagnostic.code == Code::WrongType && own_line;
+    let no_colon = || {
+        (may_lack_colon && lines().any(is_key_alone))
+            .then_some(("a key with no colon after it", "put ':' after the key"))
+    };
+    let found = lines().find_map(|line| cause(line, diagnostic.code)).or_else(no_colon);
     if let Some((cause, help)) = found {
         diagnostic.message = format!("{}; the text has {cause}", diagnostic.message);
         diagnostic.help = Some(help.into());
     }
 }
 
+/// Whether a line is `key` or `key value`.
+fn is_key_alone(line: &str) -> bool {
+    let mut words = line.split_whitespace();
+    words.next().is_some_and(|key| key.bytes().all(|byte| byte.is_ascii_alphabetic()))
+        && words.count() < 2
+        && !line.contains([':', ','])
+}
+
 fn cause(line: &str, code: Code) -> Option<(&'static str, &'static str)> {
     if line.contains("{{") || line.contains("${") || line.contains("{%") {
         return Some((
             "an unrendered template",
-            "render it first, as in: helm template CHART | bootc-config check -",
+            "render it first, as with helm template CHART, and check the result",
+        ));
+    }
+    if ["$ ", "% kubectl ", "kubectl "].iter().any(|prompt| line.starts_with(prompt)) {
+        return Some((
+            "a shell command",
+            "remove that line, and keep only what the command printed",
         ));
     }
     if code == Code::Syntax && line.starts_with("```") {

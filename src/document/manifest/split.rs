@@ -5,10 +5,12 @@ use std::ops::Range;
 use super::fault::syntax;
 use crate::report::Diagnostic;
 
-/// The stretches of `text` that kubectl parses one by one.
-pub(super) fn chunks(text: &str) -> impl Iterator<Item = Result<Range<usize>, Diagnostic>> {
-    let mut lines = text.split_inclusive('\n');
-    let mut at = 0;
+/// The stretches of `text`, from `at` on, that kubectl parses one by one.
+pub(crate) fn chunks(
+    text: &str,
+    mut at: usize,
+) -> impl Iterator<Item = Result<Range<usize>, Diagnostic>> {
+    let mut lines = text[at..].split_inclusive('\n');
     std::iter::from_fn(move || {
         let start = at;
         for line in lines.by_ref() {

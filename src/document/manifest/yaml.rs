@@ -14,7 +14,7 @@ use crate::document::{Data, Entry, Node, limits};
 use crate::report::{Code, Diagnostic, Span, escape};
 
 /// Says whether an element of a document's `items` can be forgotten as soon as it is read.
-pub(crate) type Discard = fn(&Node<'_>) -> bool;
+pub(crate) type Discard<'d> = &'d dyn Fn(&Node<'_>) -> bool;
 
 /// How many values the aliases of one input may stand for.
 pub(super) struct AliasBudget(Option<usize>);
@@ -33,7 +33,7 @@ impl AliasBudget {
 pub(super) fn read<'a>(
     text: &'a str,
     chunk: Range<usize>,
-    discard: Discard,
+    discard: Discard<'_>,
     budget: &mut AliasBudget,
 ) -> Result<Option<Node<'a>>, Diagnostic> {
     let source = &text[chunk.clone()];
@@ -79,7 +79,7 @@ struct Builder<'r, 'a> {
     dialect: Dialect<'a>,
     text: &'a str,
     chunk: Range<usize>,
-    discard: Discard,
+    discard: Discard<'r>,
     budget: &'r mut AliasBudget,
     anchors: HashMap<usize, Anchor<'a>>,
     depth: usize,

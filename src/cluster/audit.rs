@@ -1,0 +1,59 @@
+//! Judges objects that the command line has read from a cluster.
+
+use serde_json::Value as Json;
+
+use super::stored::Config;
+use crate::document::Node;
+use crate::document::json::{self, Keep};
+use crate::document::limits::MAX_LIST_BYTES;
+use crate::model::PolicySettings;
+use crate::report::{Code, Diagnostic, Findings};
+use crate::rules::crd::Crd;
+use crate::rules::policy;
+use crate::rules::spec::{Rules, Undeclared, required_name};
+
+/// The result of `examine`, and what it found.
+pub(crate) fn examined<T>(
+    object: &Json,
+    examine: impl FnOnce(&Node<'_>, &mut Findings) -> T,
+) -> (Option<T>, Vec<Diagnostic>) {
+    let (text, mut findings) = (object.to_string(), Findings::default());
+    let node = findings.ok(json::read(text.as_bytes(), MAX_LIST_BYTES, &Keep::All));
+    (node.map(|node| examine(&node, &mut findings)), findings.into_vec())
+}
+
+/// What the loader would make of `object`, were it the one stored. A field that `crd` knows gets no warning.
+pub fn load(object: &Json, crd: Option<&Crd>) -> Result<Config, Vec<Diagnostic>> {
+    let (settings, known) = (PolicySettings::lenient(), |key: &Undeclared<'_, '_>| {
+        crd.is_some_and(|crd| crd.knows(key.keys()))
+    });
+    let rules = Rules {
+        undeclared: &|key, settings| (!known(key)).then(|| key.fault(settings)),
+        ..Rules::new(&settings)
+    };
+    match examined(object, |object, findings| Config::new(object, rules.judge(object, findings))) {
+        (Some(config), warnings) if !warnings.iter().any(Diagnostic::is_error) => {
+            Ok(Config { warnings, ..config })
+        }
+        (_, faults) => Err(faults),
+    }
+}
+
+/// Why a policy with `settings` would refuse to create `object`, beyond what stops the loader too.
+pub fn breaches(object: &Json, settings: &PolicySettings) -> Vec<Diagnostic> {
+    let (_, mut found) = examined(object, |object, findings| {
+        Rules::new(settings).judge(object, findings);
+        findings.ok(required_name(object, object.name(), settings));
+    });
+    let unloadable = load(object, None).err().unwrap_or_default();
+    let stops_the_loader = |fault: &Diagnostic| {
+        fault.code != Code::UnknownField && unloadable.iter().any(|other| other.path == fault.path)
+    };
+    found.retain(|fault| fault.is_error() && !stops_the_loader(fault));
+    found
+}
+
+/// Whether a ClusterAdmissionPolicy or a ValidatingAdmissionPolicy is ours.
+pub fn is_our_policy(object: &Json) -> bool {
+    examined(object, |object, _| policy::is_ours(object)).0 == Some(true)
+}

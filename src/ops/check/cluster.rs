@@ -1,0 +1,129 @@
+//! What a cluster enforces, and its verdict on one configuration in a file.
+
+use crate::document::Node;
+use crate::model::{COMPONENTS, FIELDS, PolicySettings, UnknownFields};
+use crate::ops::file::examine;
+use crate::ops::settings_file::Limits;
+use crate::report::{Code, Diagnostic, Findings, Severity, escape, join};
+use crate::rules::crd::Crd;
+use crate::rules::spec::{Judged, Rules, Undeclared, required_name};
+use crate::rules::{duplicates, metadata, policy, suggest};
+use crate::syntax::spelling::certainly;
+
+/// Different policies, or CRDs, that one cluster's inputs may hold.
+const MAX_VERSIONS: usize = 16;
+
+/// Where the inputs hold several, a configuration must satisfy each.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Enforced {
+    pub(super) limits: Vec<Limits>,
+    pub(super) crds: Vec<Crd>,
+}
+
+impl Enforced {
+    /// Takes note of `object` if it is our policy or our CRD, and says whether it was.
+    pub(super) fn learn(&mut self, object: &Node<'_>, findings: &mut Findings) -> bool {
+        fn add<T: PartialEq>(all: &mut Vec<T>, new: Option<T>) -> bool {
+            all.extend(new.filter(|new| !all.contains(new)));
+            all.len() <= MAX_VERSIONS || all.pop().is_none()
+        }
+        let fits = if Crd::is_ours(object) {
+            add(&mut self.crds, Crd::read(object, findings))
+        } else if policy::is_ours(object) {
+            add(&mut self.limits, Some(Limits::of_policy(object, findings)))
+        } else {
+            return false;
+        };
+        if !fits {
+            let fault = Diagnostic::error(
+                Code::TooLarge,
+                format!("the inputs hold more than {MAX_VERSIONS} versions of this object"),
+            );
+            findings.push(fault.help("check each cluster by itself").at(object.span));
+        }
+        true
+    }
+
+    pub(super) fn judge(
+        &self,
+        object: &Node<'_>,
+        is_patch: bool,
+        findings: &mut Findings,
+    ) -> Judged {
+        let (none, mut judged) = ([PolicySettings::default().into()], Judged::default());
+        for limits in if self.limits.is_empty() { &none[..] } else { &self.limits } {
+            let rules = Rules {
+                is_patch,
+                undeclared: &|key, _| self.undeclared(key, limits),
+                ..Rules::new(&limits.settings)
+            };
+            if is_patch {
+                duplicates::check(object, "", findings);
+                judged = rules.judge(object, findings);
+            } else {
+                judged = examine(object, rules, findings);
+                findings.ok(required_name(object, object.name(), &limits.settings));
+            }
+            // An object with a uid came from a server, and so did its status.
+            let is_expected = object.at(&["metadata", "uid"]).is_some() || self.knows(&["status"]);
+            if let Some(status) = object.entry("status").filter(|_| !is_expected) {
+                let fault = status.unknown("").severity(limits.settings.unknown_fields.severity());
+                findings.push(fault.help("remove it: this resource has no status"));
+            }
+        }
+        if !is_patch {
+            metadata::require_name(object, findings);
+        }
+        self.crds.iter().for_each(|crd| crd.check(object, is_patch, findings));
+        judged
+    }
+
+    /// The faults of the name alone, which a patch does not state.
+    pub(super) fn judge_name(&self, object: &Node<'_>, findings: &mut Findings) {
+        metadata::check(object, findings);
+        for limits in &self.limits {
+            findings.ok(required_name(object, object.name(), &limits.settings));
+        }
+    }
+
+    fn knows(&self, keys: &[&str]) -> bool {
+        !self.crds.is_empty() && self.crds.iter().all(|crd| crd.knows(keys.iter().copied()))
+    }
+
+    fn undeclared(&self, key: &Undeclared<'_, '_>, limits: &Limits) -> Option<Diagnostic> {
+        let (name, denies) =
+            (&*key.entry.key, limits.settings.unknown_fields == UnknownFields::Deny);
+        if self.knows(&key.keys().collect::<Vec<_>>()) {
+            let mut fault =
+                key.entry.unknown(key.parent).help("set the policy's unknownFields to warn");
+            fault.message = "the CRD has this field, but the policy would deny it".into();
+            return (denies && !self.limits.is_empty()).then_some(fault);
+        }
+        let Some(crd) = self.crds.iter().find(|crd| !crd.knows(key.keys())) else {
+            let ours: Vec<_> =
+                FIELDS.iter().map(|field| field.key).chain(key.known.iter().copied()).collect();
+            let is_typo = ours.iter().any(|known| certainly(name, &[known]).is_some());
+            let fault = key.fault(&limits.settings);
+            return Some(if is_typo && limits.are_deployed {
+                fault.severity(Severity::Error)
+            } else {
+                fault
+            });
+        };
+        // The API server would drop it, whatever the policy's settings are.
+        let mut known = [key.known, &crd.keys(key.parent)].concat();
+        known.sort_unstable();
+        known.dedup();
+        let fault = suggest::misplaced(key.entry, key.map, key.parent, &known);
+        let mut homes = COMPONENTS.iter().map(|component| component.path).chain(["spec"]);
+        Some(match homes.find_map(|home| Some((home, certainly(name, &crd.keys(home))?))) {
+            Some((home, meant)) if home == key.parent => {
+                fault.help(format!("write {}", escape(meant, 64)))
+            }
+            Some((home, meant)) => fault.help(format!("move it to {}", join(home, meant))),
+            None => {
+                Diagnostic { help: fault.help.as_deref().map(|help| escape(help, 400)), ..fault }
+            }
+        })
+    }
+}
