@@ -1,7 +1,7 @@
 - id: bootc-config
   name: bootc-config check
   description: Checks BootcOperatorConfig manifests. It needs bootc-config on PATH.
-  entry: bootc-config check
+  entry: bootc-config check --only-ours
   language: system
   files: \.(yaml|yml|json)$
   # The files must meet in one run to count as one cluster.

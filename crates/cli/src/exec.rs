@@ -11,9 +11,9 @@ use bootc_config::internal::text::escape;
 use bootc_config::{Code, Diagnostic, Severity, Source};
 use clap::builder::PossibleValuesParser;
 
-use crate::api::Faults;
+use crate::cluster::evidence::LOG_PREFIX;
 use crate::load::LoadArgs;
-use crate::output::{Exit, log};
+use crate::output::{Exit, Faults, log};
 use crate::resolve::origin;
 
 #[derive(clap::Args)]
@@ -63,7 +63,7 @@ async fn load(args: &Args, words: &[impl AsRef<str>]) -> Result<Vec<String>, Fau
     }
     let resolved = loader.load().await.map_err(|error| error.diagnostics())?;
 
-    log(&format!("bootc-config: {}\n", origin(&resolved)));
+    log(&format!("{LOG_PREFIX}{}\n", origin(&resolved)));
     resolved.diagnostics.iter().for_each(report);
     // The program is the judge of its own arguments.
     flags.invalid.iter().for_each(|fault| report(&fault.clone().severity(Severity::Warning)));
@@ -74,7 +74,7 @@ async fn load(args: &Args, words: &[impl AsRef<str>]) -> Result<Vec<String>, Fau
         let (value, source) = flags
             .value(field)
             .map_or((setting.value, setting.source), |value| (value, Source::Flag));
-        log(&format!("bootc-config: {}={value} ({source})\n", field.name));
+        log(&format!("{LOG_PREFIX}{}={value} ({source})\n", field.name));
         ours.push(format!("--{}={}", field.flag, setting.value));
     }
     Ok(ours)
@@ -83,7 +83,7 @@ async fn load(args: &Args, words: &[impl AsRef<str>]) -> Result<Vec<String>, Fau
 /// One line each, since this goes to a pod's log.
 fn report(diagnostic: &Diagnostic) {
     log(&format!(
-        "bootc-config: {}: {diagnostic}\n",
+        "{LOG_PREFIX}{}: {diagnostic}\n",
         if diagnostic.is_error() { "error" } else { "warning" }
     ));
 }

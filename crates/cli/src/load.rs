@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use bootc_config_loader::Loader;
 use bootc_config_loader::internal::reporting;
 
-use crate::api::ClusterArgs;
+use crate::cluster::api::ClusterArgs;
+use crate::cluster::evidence::LOG_PREFIX;
 use crate::input::STDIN;
 use crate::output::log;
 
@@ -24,7 +25,7 @@ pub struct LoadArgs {
 impl LoadArgs {
     pub fn loader(&self) -> Loader {
         let mut loader = reporting(Loader::new(), |error, pause| {
-            log(&format!("bootc-config: warning: trying again in {pause:.1?}: {error}\n"));
+            log(&format!("{LOG_PREFIX}warning: trying again in {pause:.1?}: {error}\n"));
         });
         loader = loader.deadline(self.cluster.timeout).retries(self.retries);
         if let Some(path) = &self.cluster.kubeconfig {

@@ -1,14 +1,15 @@
 //! The `bootc-config` command line.
 
-mod api;
 mod apply;
 mod check;
+mod cluster;
 mod doctor;
 mod exec;
 mod input;
 mod load;
 mod output;
 mod resolve;
+mod rollout;
 mod shell;
 
 use clap::{CommandFactory, Parser};
@@ -27,6 +28,8 @@ enum Command {
     Exec(exec::Args),
     /// Create or update the one configuration, keeping what is not named
     Apply(apply::Args),
+    /// Restart the workloads whose pods run with other values than they would load now
+    Rollout(rollout::Args),
     /// Find out whether a cluster is set up right; changes nothing
     Doctor(doctor::Args),
     /// Print the CustomResourceDefinition, as JSON for `kubectl apply -f -`
@@ -51,10 +54,11 @@ const EXIT_CODES: &str = "Exit codes:
 
 async fn run(command: Command) -> Exit {
     match command {
-        Command::Check(args) => check::run(&args),
+        Command::Check(args) => check::run(args),
         Command::Resolve(args) => resolve::run(args).await,
         Command::Exec(args) => exec::run(args).await,
         Command::Apply(args) => apply::run(args).await,
+        Command::Rollout(args) => rollout::run(args).await,
         Command::Doctor(args) => doctor::run(args).await,
         Command::Crd { .. } => {
             print(&output::json(&bootc_config::internal::schema::crd()));

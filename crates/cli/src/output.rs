@@ -5,7 +5,10 @@ use std::io::{ErrorKind, Write};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use bootc_config::internal::text::escape;
 use bootc_config::{Code, Diagnostic};
+use indicatif::HumanCount;
 use serde::Serialize;
+
+pub type Faults = Vec<Diagnostic>;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
@@ -29,6 +32,7 @@ impl Exit {
             | Code::TimedOut
             | Code::Unreachable
             | Code::MalformedReply
+            | Code::NoEvidence
             | Code::Unavailable => Exit::CouldNotRun,
             // With no place in a file, it was the API server's reply that was too large.
             Code::TooLarge if error.location.is_none() => Exit::CouldNotRun,
@@ -81,7 +85,8 @@ pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
     rows.iter().map(line).collect()
 }
 
-fn title(diagnostic: &Diagnostic) -> String {
+/// The path and the message.
+pub fn title(diagnostic: &Diagnostic) -> String {
     match diagnostic.path.as_str() {
         "" => diagnostic.message.clone(),
         path => format!("{path}: {}", diagnostic.message),
@@ -110,26 +115,26 @@ pub fn underlined(diagnostics: &[Diagnostic]) -> String {
                     group.element(snippet.annotation(AnnotationKind::Primary.span(marked.clone())));
             }
         }
+        let template = diagnostic.location.iter().flat_map(|at| &at.template);
+        let group = group
+            .elements(template.map(|name| Level::NOTE.message(format!("rendered from {name}"))));
         let group = group.elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
         Renderer::styled().render(&[group]) + "\n\n"
     };
     diagnostics.iter().map(render).collect()
 }
 
-/// Each diagnostic as a workflow command, which GitHub shows on the line of a pull request.
-pub fn github(diagnostics: &[Diagnostic]) -> String {
-    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-    let render = |diagnostic: &Diagnostic| {
-        let level = if diagnostic.is_error() { "error" } else { "warning" };
-        let place = diagnostic.location.as_ref().map(|at| {
-            let file = data(&escape(at.file.trim_start_matches("./"), 1024))
-                .replace(':', "%3A")
-                .replace(',', "%2C");
-            format!("file={file},line={},col={},", at.line, at.column)
-        });
-        let help = diagnostic.help.as_ref().map(|help| format!("\nhelp: {help}"));
-        let message = data(&(title(diagnostic) + &help.unwrap_or_default()));
-        format!("::{level} {}title={}::{message}\n", place.unwrap_or_default(), diagnostic.code)
-    };
-    diagnostics.iter().map(render).collect()
+/// Such as "1 file" or "4,998 daemons".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(number as u64), if number == 1 { "" } else { "s" })
+}
+
+/// The first three of `names`, and how many more there are.
+pub fn some_of<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let mut names = names.into_iter();
+    let shown: Vec<_> = names.by_ref().take(3).map(|name| escape(name, 253)).collect();
+    match names.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {} more", shown.join(", "), HumanCount(more as u64)),
+    }
 }

@@ -4,8 +4,7 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use bootc_config::internal::edit::{Change, Edit, changes};
-use bootc_config::internal::stored::too_many;
-use bootc_config::internal::text::{codes_in, escape};
+use bootc_config::internal::text::{escape, faults_in};
 use bootc_config::{Code, Diagnostic, Severity};
 use bootc_config_loader::internal::{Reply, collection};
 use http::header::WARNING;
@@ -14,24 +13,30 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use super::Args;
-use crate::api::{Api, Faults, is_denial, is_terminating, name_of, parse, webhook_failed};
+use crate::cluster::api::{Api, is_denial, parse, segment, webhook_failed};
+use crate::cluster::resource::{Stored, at_most_one};
+use crate::output::Faults;
 
 const ATTEMPTS: u64 = 10;
 const CRD_POLL: Duration = Duration::from_millis(250);
 
 /// The object before and after, both as the server returned them.
 pub struct Written {
-    pub old: Option<Value>,
-    pub new: Value,
+    pub old: Option<Stored>,
+    pub new: Stored,
     pub warnings: Vec<String>,
 }
 
-pub async fn run(api: &Api, edit: &Edit, args: &Args) -> Result<Written, Faults> {
-    let mut stored = once_served(api, args.cluster.timeout).await?;
+pub async fn run(
+    api: &Api,
+    edit: &Edit,
+    mut stored: Vec<Stored>,
+    args: &Args,
+) -> Result<Written, Faults> {
     let first = only(&stored)?.cloned();
     let mut obstacle = Faults::new();
     // The uid of what this run created, and the server's warnings about that.
-    let mut created: Option<(Value, Vec<String>)> = None;
+    let mut created: Option<(Option<String>, Vec<String>)> = None;
     for attempt in 0..ATTEMPTS {
         if attempt > 0 {
             sleep(Duration::from_millis(fastrand::u64(0..50 * attempt))).await;
@@ -48,16 +53,16 @@ pub async fn run(api: &Api, edit: &Edit, args: &Args) -> Result<Written, Faults>
                 continue;
             }
         };
-        let mut object = edit.onto(live)?;
+        let mut object = edit.onto(live.map(|live| &live.json))?;
         if let Some(live) = live {
-            keeps_their_edit(first.as_ref(), live, &object)?;
+            keeps_their_edit(first.as_ref().map(|first| &first.json), &live.json, &object)?;
         }
         // A finalizer would keep us from withdrawing a new object, so it comes in a second write.
         let is_new = live.is_none() && !args.dry_run;
         let metadata = object["metadata"].as_object_mut().filter(|_| is_new);
         let deferred = metadata.and_then(|metadata| metadata.remove("finalizers"));
 
-        let reply = store(api, &object, live.is_some(), args).await?;
+        let reply = store(api, &object, live, args).await?;
         if lost_race(&reply) {
             obstacle = gave_up(&reply.message());
             continue;
@@ -68,12 +73,12 @@ pub async fn run(api: &Api, edit: &Edit, args: &Args) -> Result<Written, Faults>
             let withdrew =
                 yields_to_rival(api, &new).await.map_err(|faults| in_doubt(faults, args))?;
             if withdrew || deferred.is_some() {
-                created = Some((new["metadata"]["uid"].clone(), warnings));
+                created = Some((new.metadata.uid.clone(), warnings));
                 obstacle = gave_up("another configuration was created at the same moment");
                 continue;
             }
         }
-        let ours = created.filter(|(uid, _)| *uid == new["metadata"]["uid"]);
+        let ours = created.filter(|(uid, _)| *uid == new.metadata.uid);
         let old = live.filter(|_| ours.is_none()).cloned();
         warnings.extend(ours.into_iter().flat_map(|(_, warnings)| warnings));
         return Ok(Written { old, new, warnings });
@@ -98,7 +103,7 @@ fn in_doubt(faults: Faults, args: &Args) -> Faults {
 }
 
 /// A CRD that was applied a moment ago is not served yet.
-async fn once_served(api: &Api, patience: Duration) -> Result<Vec<Value>, Faults> {
+pub async fn once_served(api: &Api, patience: Duration) -> Result<Vec<Stored>, Faults> {
     let started = Instant::now();
     loop {
         match api.configurations().await {
@@ -113,24 +118,19 @@ async fn once_served(api: &Api, patience: Duration) -> Result<Vec<Value>, Faults
     }
 }
 
-fn only(stored: &[Value]) -> Result<Option<&Value>, Faults> {
-    match stored {
-        [] => Ok(None),
-        [one] if is_terminating(one) => {
+fn only(stored: &[Stored]) -> Result<Option<&Stored>, Faults> {
+    match at_most_one(stored).map_err(|fault| vec![fault])? {
+        Some(one) if one.is_terminating() => {
             let message = format!(
                 "\"{}\" is being deleted, so the change would be lost",
-                escape(name_of(one), 253)
+                escape(one.name(), 253)
             );
             Err(vec![
                 Diagnostic::error(Code::Conflict, message)
                     .help("wait until its finalizers are done, then try again"),
             ])
         }
-        [one] => Ok(Some(one)),
-        _ => Err(vec![too_many(
-            &stored.iter().map(|object| name_of(object).into()).collect::<Vec<_>>(),
-            false,
-        )]),
+        one => Ok(one),
     }
 }
 
@@ -168,17 +168,18 @@ fn differences<'a>(
     fields.map(|change| (format!("spec.{}", change.path), change.new)).chain(metadata)
 }
 
-fn path_of(object: &Value) -> String {
-    format!(
-        "{}/{}",
-        collection(),
-        form_urlencoded::byte_serialize(name_of(object).as_bytes()).collect::<String>()
-    )
+fn path_of(object: &Stored) -> String {
+    format!("{}/{}", collection(), segment(object.name()))
 }
 
-async fn store(api: &Api, object: &Value, exists: bool, args: &Args) -> Result<Reply, Faults> {
+async fn store(
+    api: &Api,
+    object: &Value,
+    live: Option<&Stored>,
+    args: &Args,
+) -> Result<Reply, Faults> {
     let (method, path) =
-        if exists { (Method::PUT, path_of(object)) } else { (Method::POST, collection()) };
+        live.map_or((Method::POST, collection()), |live| (Method::PUT, path_of(live)));
     // Strict, so that the server refuses a field that its CRD would silently drop.
     let query = format!(
         "?fieldManager=bootc-config&fieldValidation=Strict{}",
@@ -193,7 +194,7 @@ async fn store(api: &Api, object: &Value, exists: bool, args: &Args) -> Result<R
         Err(faults) => faults,
     };
     let repeat = "the write may or may not have been stored; run this again, which is safe";
-    Err(match (args.dry_run, exists) {
+    Err(match (args.dry_run, live.is_some()) {
         (true, _) => faults,
         (false, true) => faults.into_iter().map(|fault| fault.help(repeat)).collect(),
         (false, false) => in_doubt(faults, args),
@@ -202,12 +203,12 @@ async fn store(api: &Api, object: &Value, exists: bool, args: &Args) -> Result<R
 
 fn lost_race(reply: &Reply) -> bool {
     match is_denial(reply) {
-        true => codes_in(&reply.message()) == [Code::MultipleConfigs],
+        true => matches!(faults_in(&reply.message())[..], [(Code::MultipleConfigs, _)]),
         false => matches!(reply.status, StatusCode::CONFLICT | StatusCode::NOT_FOUND),
     }
 }
 
-fn accepted(reply: &Reply, edit: &Edit) -> Result<Value, Faults> {
+fn accepted(reply: &Reply, edit: &Edit) -> Result<Stored, Faults> {
     if !is_denial(reply)
         && !matches!(reply.status, StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY)
     {
@@ -229,13 +230,13 @@ fn accepted(reply: &Reply, edit: &Edit) -> Result<Value, Faults> {
 
 /// Nothing stops two creates under different names. Whoever sees the other's withdraws its own,
 /// unless that has been edited since, and tries again as an update.
-async fn yields_to_rival(api: &Api, created: &Value) -> Result<bool, Faults> {
+async fn yields_to_rival(api: &Api, created: &Stored) -> Result<bool, Faults> {
     let stored = api.configurations().await?;
-    if stored.iter().all(|object| name_of(object) == name_of(created)) {
+    if stored.iter().all(|object| object.name() == created.name()) {
         return Ok(false);
     }
-    let metadata = &created["metadata"];
-    let options = json!({"preconditions": {"uid": metadata["uid"], "resourceVersion": metadata["resourceVersion"]}});
+    let metadata = &created.metadata;
+    let options = json!({"preconditions": {"uid": metadata.uid, "resourceVersion": metadata.resource_version}});
     let reply = api.send(Method::DELETE, &path_of(created), Some(&options)).await?;
     if !lost_race(&reply) {
         parse::<Value>(&reply)

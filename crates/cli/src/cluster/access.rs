@@ -2,56 +2,79 @@
 
 use bootc_config::internal::resource::{CRD_NAME, GROUP, PLURAL};
 use http::Method;
-use serde_json::{Value, json};
+use k8s_openapi::api::authorization::v1::{
+    ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec,
+};
+use serde_json::json;
 
-use super::Doctor;
-use super::finding::{Finding, Status};
-use crate::api::{Faults, parse};
+use super::api::{Api, parse};
+use crate::output::Faults;
 use crate::shell::word;
 
 /// What an account needs, and which of that it lacks.
-pub struct Access<'a> {
-    namespace: &'a str,
-    account: &'a str,
-    needed: &'a [&'a str],
-    missing: Result<Vec<&'a str>, Faults>,
+pub struct Access {
+    namespace: String,
+    account: String,
+    pub needed: &'static [&'static str],
+    pub missing: Result<Vec<&'static str>, Faults>,
 }
 
-impl<'a> Access<'a> {
+impl Access {
     pub async fn ask(
-        doctor: &Doctor<'_>,
-        namespace: &'a str,
-        account: &'a str,
-        needed: &'a [&'a str],
+        api: &Api,
+        namespace: &str,
+        account: &str,
+        needed: &'static [&'static str],
     ) -> Self {
+        let groups = [
+            "system:serviceaccounts".into(),
+            format!("system:serviceaccounts:{namespace}"),
+            "system:authenticated".into(),
+        ];
         let missing = async {
             let mut missing = Vec::new();
             for verb in needed {
+                let [group, resource, action] = [GROUP, PLURAL, verb].map(|text| Some(text.into()));
+                let spec = SubjectAccessReviewSpec {
+                    user: Some(format!("system:serviceaccount:{namespace}:{account}")),
+                    groups: Some(groups.to_vec()),
+                    resource_attributes: Some(ResourceAttributes {
+                        group,
+                        resource,
+                        verb: action,
+                        ..Default::default()
+                    }),
+                    ..Default::default()
+                };
                 // A review is answered and never stored.
-                let review = json!({
-                    "apiVersion": "authorization.k8s.io/v1",
-                    "kind": "SubjectAccessReview",
-                    "spec": {
-                        "user": format!("system:serviceaccount:{namespace}:{account}"),
-                        "groups": ["system:serviceaccounts", format!("system:serviceaccounts:{namespace}"), "system:authenticated"],
-                        "resourceAttributes": {"group": GROUP, "resource": PLURAL, "verb": verb},
-                    },
-                });
-                let reply = doctor
-                    .api
+                let review = json!(SubjectAccessReview { spec, ..Default::default() });
+                let reply = api
                     .send(
                         Method::POST,
                         "/apis/authorization.k8s.io/v1/subjectaccessreviews",
                         Some(&review),
                     )
                     .await?;
-                if parse::<Value>(&reply)?["status"]["allowed"] != true {
+                if !parse::<SubjectAccessReview>(&reply)?
+                    .status
+                    .is_some_and(|status| status.allowed)
+                {
                     missing.push(*verb);
                 }
             }
             Ok(missing)
         };
-        Self { namespace, account, needed, missing: missing.await }
+        Self {
+            namespace: namespace.into(),
+            account: account.into(),
+            needed,
+            missing: missing.await,
+        }
+    }
+
+    /// `namespace:account`, as a word of a command.
+    pub fn who(&self) -> String {
+        word(format!("{}:{}", self.namespace, self.account))
     }
 
     /// Whether the account is known to have any of the verbs.
@@ -59,25 +82,16 @@ impl<'a> Access<'a> {
         self.missing.as_ref().is_ok_and(|missing| missing.len() < self.needed.len())
     }
 
-    /// `harm` says what goes wrong when a verb is missing.
-    pub fn finding(&self, doctor: &Doctor<'_>, id: &str, harm: &str) -> Finding {
-        let who = word(format!("{}:{}", self.namespace, self.account));
-        let missing = match &self.missing {
-            Ok(missing) if missing.is_empty() => {
-                return Status::Ok.of(id, format!("{who} may {}", self.needed.join(", ")));
-            }
-            Ok(missing) => missing.join(", "),
-            Err(faults) => return Finding::unknown(id, faults),
-        };
-        // Names of its own, so that the fix never fights the chart over an object.
+    /// The command that grants what is needed.
+    pub fn grant(&self, kubectl: &str) -> String {
+        // Names of its own, so that it never fights the chart over an object.
         let role = format!("bootc-config-{}", self.needed.join("-"));
         let binding = word(format!("{role}-{}-{}", self.namespace, self.account));
-        let kubectl = &doctor.kubectl;
-        let apply = format!("--dry-run=client -o yaml | {kubectl} apply -f -");
-        Status::Fault.of(id, format!("{who} may not {missing}, so {harm}")).fix(format!(
+        let (who, apply) = (self.who(), format!("--dry-run=client -o yaml | {kubectl} apply -f -"));
+        format!(
             "{kubectl} create clusterrole {role} --verb {} --resource {CRD_NAME} {apply} && \
              {kubectl} create clusterrolebinding {binding} --clusterrole {role} --serviceaccount {who} {apply}",
             self.needed.join(",")
-        ))
+        )
     }
 }

@@ -4,21 +4,24 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bootc_config::internal::flags::parse_duration;
-use bootc_config::internal::stored::{ListFault, config_in_list};
+use bootc_config::internal::stored::ListFault;
 use bootc_config::internal::text::{escape, is_subdomain};
 use bootc_config::{Code, Diagnostic};
 use bootc_config_loader::Error;
-use bootc_config_loader::internal::{Chosen, Connection, Reply, Target, list_path};
+use bootc_config_loader::internal::{Chosen, Connection, Reply, Target};
 use http::{Method, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::output::Faults;
 use crate::shell::word;
-
-pub type Faults = Vec<Diagnostic>;
 
 /// Keeps a page of large pods within the bound on a reply.
 const PAGE: &str = "250";
+
+/// A query parameter that narrows a list.
+pub type Filter<'a> = (&'static str, &'a str);
+pub const EVERYTHING: Filter<'_> = ("labelSelector", "");
 
 #[derive(serde::Deserialize)]
 struct Page<T> {
@@ -47,7 +50,7 @@ pub struct ClusterArgs {
     pub timeout: Duration,
 }
 
-fn duration(text: &str) -> Result<Duration, &'static str> {
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
     let nanos =
         parse_duration(text).and_then(|nanos| u64::try_from(nanos).ok()).filter(|nanos| *nanos > 0);
     nanos
@@ -77,12 +80,18 @@ impl ClusterArgs {
     }
 }
 
+#[derive(Clone)]
 pub struct Api {
     connection: Connection,
     timeout: Duration,
 }
 
 impl Api {
+    /// The same connection, with at least this much time for each request.
+    pub fn allowing(&self, timeout: Duration) -> Self {
+        Self { timeout: self.timeout.max(timeout), ..self.clone() }
+    }
+
     /// The reply, whatever its status.
     pub async fn send(
         &self,
@@ -100,12 +109,12 @@ impl Api {
     pub async fn each<T: DeserializeOwned>(
         &self,
         path: &str,
-        selector: &str,
+        filter: Filter<'_>,
         mut take: impl FnMut(T),
     ) -> Result<bool, Faults> {
         let mut token = String::new();
         loop {
-            let pairs = [("limit", PAGE), ("labelSelector", selector), ("continue", &token)];
+            let pairs = [("limit", PAGE), filter, ("continue", &token)];
             let pairs = pairs.into_iter().filter(|(_, value)| !value.is_empty());
             let query =
                 form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
@@ -132,10 +141,10 @@ impl Api {
     pub async fn list<T: DeserializeOwned>(
         &self,
         path: &str,
-        selector: &str,
+        filter: Filter<'_>,
     ) -> Result<Option<Vec<T>>, Faults> {
         let mut all = Vec::new();
-        Ok(self.each(path, selector, |object| all.push(object)).await?.then_some(all))
+        Ok(self.each(path, filter, |object| all.push(object)).await?.then_some(all))
     }
 
     /// The object at `path`, unless there is none.
@@ -146,20 +155,6 @@ impl Api {
         } else {
             parse(&reply).map(Some)
         }
-    }
-
-    /// Every stored configuration, valid or not.
-    pub async fn configurations(&self) -> Result<Vec<Value>, Faults> {
-        let reply = self.send(Method::GET, &list_path(), None).await?;
-        if reply.status != StatusCode::OK {
-            return Err(reply.error().diagnostics());
-        }
-        if let Err(fault @ (ListFault::Malformed(_) | ListFault::Multiple { more: true, .. })) =
-            config_in_list(&reply.body)
-        {
-            return Err(Error::from(fault).diagnostics());
-        }
-        Ok(elements(&parse::<Value>(&reply)?["items"]).to_vec())
     }
 }
 
@@ -174,10 +169,12 @@ pub fn parse<T: DeserializeOwned>(reply: &Reply) -> Result<T, Faults> {
     if !reply.status.is_success() {
         return Err(reply.error().diagnostics());
     }
-    serde_json::from_slice(&reply.body).map_err(|error| {
-        let fault = Diagnostic::error(Code::MalformedReply, escape(&error.to_string(), 200));
-        Error::from(ListFault::Malformed(fault)).diagnostics()
-    })
+    serde_json::from_slice(&reply.body).map_err(malformed)
+}
+
+pub fn malformed(error: serde_json::Error) -> Faults {
+    let fault = Diagnostic::error(Code::MalformedReply, escape(&error.to_string(), 200));
+    Error::from(ListFault::Malformed(fault)).diagnostics()
 }
 
 /// Whether admission control refused the request, as opposed to RBAC or the schema.
@@ -192,14 +189,11 @@ pub fn webhook_failed(reply: &Reply) -> bool {
     reply.message().contains("failed calling webhook")
 }
 
-pub fn elements(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
+pub fn is_forbidden(faults: &[Diagnostic]) -> bool {
+    faults.iter().any(|fault| fault.code == Code::Forbidden)
 }
 
-pub fn name_of(object: &Value) -> &str {
-    object["metadata"]["name"].as_str().unwrap_or_default()
-}
-
-pub fn is_terminating(object: &Value) -> bool {
-    object["metadata"]["deletionTimestamp"].is_string()
+/// A name as one segment of a URL.
+pub fn segment(name: &str) -> String {
+    form_urlencoded::byte_serialize(name.as_bytes()).collect()
 }

@@ -1,40 +1,81 @@
 //! `doctor`: finds the failures that make no noise.
 
-mod access;
+mod admission_policy;
 mod finding;
-mod policy;
+mod guards;
+mod kubewarden;
+mod pods;
+mod policy_server;
+mod probe;
 mod resource;
+mod rules;
 mod workloads;
 
-use bootc_config::Code;
-use bootc_config::internal::resource::{COMPONENTS, NAMESPACE};
+use std::path::PathBuf;
+
+use bootc_config::internal::installed::Crd;
+use bootc_config::internal::resource::COMPONENTS;
+use bootc_config::{Code, PolicySettings};
+use clap::builder::PossibleValuesParser;
 use serde_json::json;
 
-use crate::api::{self, Api, ClusterArgs, Faults};
-use crate::output::{self, Exit, Format, log, print};
+use crate::cluster::api::{self, Api, ClusterArgs};
+use crate::cluster::resource::{Stored, schema};
+use crate::input;
+use crate::output::{self, Exit, Faults, Format, log, print};
 use finding::{Finding, Status};
+use guards::Guards;
+
+/// Every check, in the order of the report.
+const CHECKS: [&str; 16] = [
+    "crd",
+    "singleton",
+    "values",
+    "settings",
+    "status",
+    "workloads",
+    "controller-access",
+    "controller-flags",
+    "controller-pods",
+    "daemon-access",
+    "daemon-flags",
+    "daemon-pods",
+    "policy-server-access",
+    "audit-scanner-access",
+    "policy",
+    "enforcement",
+];
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The namespace of bootc-operator's workloads
-    #[arg(short, long, default_value = NAMESPACE, value_parser = api::name)]
-    namespace: String,
+    /// Ask whether what is stored would pass these settings, in place of the deployed policy's
+    #[arg(long, value_name = "FILE")]
+    settings: Option<PathBuf>,
+    /// Leave out a check
+    #[arg(long, value_name = "CHECK", value_delimiter = ',', value_parser = PossibleValuesParser::new(CHECKS))]
+    skip: Vec<String>,
+    /// Fail on warnings too
+    #[arg(long)]
+    deny_warnings: bool,
+    /// The namespace of bootc-operator's workloads [default: any]
+    #[arg(short, long, value_parser = api::name)]
+    namespace: Option<String>,
     /// The controller's service account [default: the one its Deployment names]
     #[arg(long, value_name = "NAME", value_parser = api::name)]
     controller_account: Option<String>,
     /// The daemon's service account [default: the one its DaemonSet names]
     #[arg(long, value_name = "NAME", value_parser = api::name)]
     daemon_account: Option<String>,
-    /// The namespace of the policy server and the audit scanner
-    #[arg(long, value_name = "NAME", default_value = "kubewarden", value_parser = api::name)]
-    kubewarden_namespace: String,
-    /// The policy server's service account
-    #[arg(long, value_name = "NAME", default_value = "policy-server", value_parser = api::name)]
-    policy_server_account: String,
+    /// The namespace of the policy server and the audit scanner [default: where the policy server runs]
+    #[arg(long, value_name = "NAME", value_parser = api::name)]
+    kubewarden_namespace: Option<String>,
+    /// The policy server's service account [default: the one its PolicyServer names]
+    #[arg(long, value_name = "NAME", value_parser = api::name)]
+    policy_server_account: Option<String>,
     /// The audit scanner's service account
     #[arg(long, value_name = "NAME", default_value = "audit-scanner", value_parser = api::name)]
     audit_scanner_account: String,
-    /// The ClusterAdmissionPolicy [default: bootc-config, or else one whose rules name our resource]
+    /// The ClusterAdmissionPolicy [default: the one with our name, module or settings]
     #[arg(long, value_name = "NAME", value_parser = api::name)]
     policy: Option<String>,
     /// How to print the result
@@ -50,37 +91,50 @@ struct Doctor<'a> {
     args: &'a Args,
     /// kubectl, aimed at the cluster that is being examined.
     kubectl: String,
+    stored: Result<Vec<Stored>, Faults>,
+    /// The installed CRD, if it could be read.
+    crd: Option<Crd>,
+}
+
+impl Doctor<'_> {
+    fn wants(&self, check: &str) -> bool {
+        !self.args.skip.iter().any(|skipped| skipped == check)
+    }
 }
 
 pub async fn run(args: Args) -> Exit {
-    let (findings, faults) = examine(&args)
+    let (parts, faults) = examine(&args)
         .await
-        .map_or_else(|faults| (Vec::new(), faults), |findings| (findings, Vec::new()));
-    let any = |status| findings.iter().any(|finding| finding.status == status);
+        .map_or_else(|faults| (Vec::new(), faults), |parts| (parts, Vec::new()));
+    let any = |status| parts.iter().any(|part| part.status == status);
     let exit = match () {
-        () if any(Status::Fault) => Exit::Fault,
+        () if any(Status::Fault) || args.deny_warnings && any(Status::Warning) => Exit::Fault,
         () if any(Status::Unknown) || !faults.is_empty() => Exit::CouldNotRun,
         () => Exit::Fine,
     };
+    let findings = finding::merged(parts);
     match args.output {
         Format::Json => print(&output::json(
-            &json!({"healthy": exit == Exit::Fine, "checks": findings, "diagnostics": faults}),
+            &json!({"healthy": exit == Exit::Fine, "checks": findings, "skipped": args.skip, "diagnostics": faults}),
         )),
         Format::Text => {
             log(&output::underlined(&faults));
             print(&finding::text(&findings));
+            if !args.skip.is_empty() {
+                print(&format!("skipped  {}\n", args.skip.join(", ")));
+            }
         }
     }
     exit
 }
 
 async fn examine(args: &Args) -> Result<Vec<Finding>, Faults> {
-    let doctor = Doctor {
-        api: args.cluster.connect().await?,
-        args,
-        kubectl: args.cluster.command("kubectl"),
-    };
-    let stored = doctor.api.configurations().await;
+    let proposed = args.settings.as_ref().map(|path| {
+        input::read(path).and_then(|(name, text)| PolicySettings::from_file(&name, &text))
+    });
+    let proposed = proposed.transpose()?;
+    let api = args.cluster.connect().await?;
+    let stored = api.configurations().await;
     // Every other request would fail in the same way, each after its own timeout.
     if let Err(faults) = &stored
         && faults.iter().any(|fault| {
@@ -89,16 +143,18 @@ async fn examine(args: &Args) -> Result<Vec<Finding>, Faults> {
     {
         return Err(faults.clone());
     }
-    let deployed = policy::Deployed::find(&doctor).await;
-    let required_name = deployed.settings.required_name();
-    let mut findings = vec![
-        resource::crd(&doctor).await,
-        resource::count(&doctor, &stored, required_name),
-        resource::values(&doctor, &stored),
-    ];
+    let definition = api.definition().await;
+    let crd = definition.iter().flatten().find_map(schema);
+    let doctor = Doctor { api, args, kubectl: args.cluster.command("kubectl"), stored, crd };
+
+    let guards = Guards::read(&doctor).await;
+    let mut parts = resource::crd(&doctor, &definition);
+    parts.extend(resource::examine(&doctor, &guards, proposed));
     for component in COMPONENTS {
-        findings.extend(workloads::examine(&doctor, component, &stored).await);
+        parts.extend(workloads::examine(&doctor, component).await);
     }
-    findings.extend(deployed.examine(&doctor, &stored).await);
-    Ok(findings)
+    parts.extend(guards.examine(&doctor).await);
+    parts.retain(|part| doctor.wants(&part.id));
+    parts.sort_by_key(|part| CHECKS.iter().position(|check| *check == part.id));
+    Ok(parts)
 }
