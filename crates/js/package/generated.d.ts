@@ -40,6 +40,8 @@ export interface PolicySettings {
   };
   /** What to do with a field that this release does not know. `warn` suits a cluster whose CRD is newer than the policy. */
   unknownFields?: "deny" | "warn";
+  /** The namespace of bootc-operator's workloads, for the restart command in warnings. */
+  workloadNamespace?: string;
 }
 
 /** What the workloads run with, by path below `spec`. Periods are in seconds. */
@@ -80,4 +82,9 @@ export type Code =
   | "server-warning"
   | "not-restored"
   | "io"
-  | "no-input";
+  | "no-input"
+  | "not-rendered"
+  | "workloads"
+  | "held"
+  | "crashed"
+  | "no-evidence";

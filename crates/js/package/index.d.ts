@@ -2,8 +2,17 @@ import type { Code, PolicySettings, Spec, Values } from "./generated.js";
 
 export type { Code, PolicySettings, Spec, Values };
 
+/** A stretch of the text. Lines count from 1, and columns in Unicode code points from 1. */
+export interface Place {
+  line: number;
+  column: number;
+  endLine: number;
+  /** Just after the last character. */
+  endColumn: number;
+}
+
 /** One fault or warning. */
-export interface Diagnostic {
+export interface Diagnostic extends Partial<Place> {
   severity: "error" | "warning";
   code: Code;
   /** Such as `spec.daemon.statusPollPeriodSeconds`. Empty when no field is to blame. */
@@ -12,10 +21,12 @@ export interface Diagnostic {
   /** The fix. */
   help: string | null;
   file?: string;
-  /** From 1. */
-  line?: number;
-  /** In Unicode code points, from 1. */
-  column?: number;
+  /** The text to put in this place, if the fix is certain. */
+  replacement?: string;
+  /** In Helm's output, the template that its `# Source:` comment names. */
+  template?: string;
+  /** Another place that is part of the fault, such as the first of two configurations. */
+  related?: Place & { file: string };
 }
 
 /** The result of `check`. */
@@ -25,6 +36,16 @@ export interface Report {
   /** The configurations that have no fault of their own. */
   configs: { name: string; file: string; spec: Spec }[];
   diagnostics: Diagnostic[];
+  /** What was read, and what was passed over. */
+  summary: {
+    checkedFiles: number;
+    skippedFiles: number;
+    skippedObjects: number;
+    /** The first ten kinds among those objects. */
+    skippedKinds: string[];
+    /** Whether a CRD has CEL rules, which a check does not run. */
+    skippedCel: boolean;
+  };
 }
 
 /** One settled value, and where it came from. */

@@ -2,10 +2,11 @@
 
 #![cfg(target_arch = "wasm32")]
 
+use bootc_config::internal::check::{Limits, Options};
 use bootc_config::internal::files::{UNNAMED_INPUT, config_in_file};
 use bootc_config::internal::flags::{self, Flags};
 use bootc_config::internal::schema::resource_schema;
-use bootc_config::{PolicySettings, Report, Resolved};
+use bootc_config::{Checker, PolicySettings, Report, Resolved};
 use js_sys::{Array, JSON, TypeError};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
@@ -14,17 +15,22 @@ use wasm_bindgen::prelude::*;
 #[wasm_bindgen]
 pub fn check(text: &JsValue, settings: &JsValue) -> Result<JsValue, JsValue> {
     let text = string(text, "text must be a string")?;
-    let settings = match settings.as_string() {
-        Some(file) => PolicySettings::from_file("<settings>", file.as_bytes()),
-        None if settings.is_undefined() => Ok(PolicySettings::default()),
+    let limits = match settings.as_string() {
+        Some(file) => Limits::from_file("<settings>", file.as_bytes()).map(Some),
+        None if settings.is_undefined() || settings.is_null() => Ok(None),
         None => {
-            let json = JSON::stringify(settings)?;
-            PolicySettings::from_json(
-                string(&json, "settings must be an object or a string")?.as_bytes(),
-            )
+            let json = string(
+                &JSON::stringify(settings)?.into(),
+                "settings must be an object or a string",
+            )?;
+            PolicySettings::from_json(json.as_bytes()).map(|settings| Some(settings.into()))
         }
     };
-    object(&settings.map_or_else(Report::failure, |settings| bootc_config::check(&text, &settings)))
+    object(&limits.map_or_else(Report::failure, |limits| {
+        let mut checker = Checker::with(Options { limits, ..Options::default() });
+        checker.add(UNNAMED_INPUT, text.as_bytes());
+        checker.finish()
+    }))
 }
 
 /// What `bootc-config resolve --output json` prints for `text` as its file.

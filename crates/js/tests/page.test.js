@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { openBrowser, root, withPeriod } from "./support.js";
 
-test("the page works from a file, makes no request and keeps pasted text as text", async (t) => {
+test("the page, from a file", async (t) => {
   const page = await openBrowser(t);
   const address = pathToFileURL(join(root, "pkg/index.html")).href;
   const surprises = [];
@@ -14,20 +14,95 @@ test("the page works from a file, makes no request and keeps pasted text as text
   await page.goto(address);
   await page.waitForSelector("#verdict.valid");
 
-  await page.fill("#manifest", withPeriod("0300"));
-  assert.match(await page.innerText("#effective"), /daemon.statusPollPeriodSeconds\s+192\s+resource/);
-  assert.match(await page.innerText("#effective"), /controller.tagResolutionPeriodSeconds\s+300\s+default/);
-  await page.screenshot({ path: join(root, "target/page-valid.png") });
+  const results = async (text) => {
+    await page.fill("#manifest", text);
+    return page.innerText("section:last-child");
+  };
+  const selected = () => page.$eval("#manifest", (area) => area.value.slice(area.selectionStart, area.selectionEnd));
+  const screenshot = (name) => page.screenshot({ path: join(root, `target/page-${name}.png`) });
 
-  await page.fill("#manifest", `${withPeriod("5m")}    <img src=x onerror=alert(1)>: 1\n`);
-  const [period, markup] = await page.locator("#diagnostics li").allInnerTexts();
-  assert.match(period, /Line 7, column 30.*Fix: write 300/s);
-  assert.match(markup, /Line 8, column 5.*spec.daemon.<img src=x onerror=alert\(1\)>/s);
-  assert.deepEqual([await page.innerText("#verdict"), await page.isVisible("#effective"), await page.locator("img").count()], ["Invalid", false, 0]);
+  await t.test("shows the effective settings", async () => {
+    const shown = await results(withPeriod("0300"));
+    assert.match(shown, /daemon.statusPollPeriodSeconds\s+192\s+resource/);
+    assert.match(shown, /controller.tagResolutionPeriodSeconds\s+300\s+default/);
+    await screenshot("valid");
+  });
 
-  await page.click("#diagnostics button");
-  const selected = await page.$eval("#manifest", (area) => area.value.slice(area.selectionStart, area.selectionEnd));
-  assert.equal(selected, "    statusPollPeriodSeconds: 5m");
-  await page.screenshot({ path: join(root, "target/page-invalid.png") });
+  await t.test("keeps pasted text as text", async () => {
+    const shown = await results(`${withPeriod("5m")}    <img src=x onerror=alert(1)>: 1\n`);
+    assert.match(shown, /^Invalid: 2 errors.*Line 7, column 30.*Fix: write 300.*Line 8, column 5.*spec.daemon.<img src=x onerror=alert\(1\)>/s);
+    assert.deepEqual([await page.isVisible("#effective"), await page.locator("img").count()], [false, 0]);
+    await screenshot("invalid");
+  });
+
+  await t.test("selects just the faulty value, so that typing the fix keeps the key", async () => {
+    const text = withPeriod(1).replace(/ {2}daemon:.*/s, '  daemon: {"\u{1f600}": 1, statusPollPeriodSeconds: 5m}\n');
+    await results(text);
+    await page.click("#diagnostics li:last-child button");
+    assert.equal(await selected(), "5m");
+    await page.keyboard.type("300");
+    assert.equal(await page.inputValue("#manifest"), text.replace("5m", "300"));
+  });
+
+  await t.test("applies each certain fix, which can be undone", async () => {
+    await results(withPeriod("5m").replace("daemon", "deamon"));
+    await page.click(".fix");
+    await page.click(".fix");
+    assert.deepEqual([await page.inputValue("#manifest"), await page.innerText("#verdict")], [withPeriod(300), "Valid"]);
+    await page.keyboard.press("Control+z");
+    assert.equal(await page.inputValue("#manifest"), withPeriod("5m"));
+    await results(withPeriod("1.5"));
+    assert.equal(await page.locator(".fix").count(), 0);
+  });
+
+  for (const [name, text, expected] of [
+    ["shows both lines of two configurations", `${withPeriod(1)}---\n${withPeriod(2)}`, /Line 12, column 9.*The first: Line 4, column 9/s],
+    ["asks for a manifest when the box is empty", " \n", /^Paste a manifest to check it\s*$/],
+    ["says what it skipped", "apiVersion: v1\nkind: Service\n", /Skipped 1 object of other kinds: Service/],
+    ["names a pasted command", `$ kubectl get bootcoperatorconfig cluster -o yaml\n${withPeriod(1)}`, /a shell command/],
+    ["names a missing colon", withPeriod(1).replace("Seconds:", "Seconds"), /no colon/],
+    ["names a template", withPeriod("{{ .Values.poll }}"), /render it first/],
+  ]) {
+    await t.test(name, async () => {
+      const shown = await results(text);
+      assert.match(shown, expected);
+      assert.doesNotMatch(shown, /<input>|--each|bootc-config check/);
+    });
+  }
+
+  await t.test("counts thousands of faults, shows a few, and does not check between key presses", async () => {
+    await page.clock.install();
+    await page.clock.pauseAt(Date.now() + 60_000);
+    await results(withPeriod(1) + Array.from({ length: 5000 }, (_, index) => `    key${index}: 1\n`).join(""));
+    await page.clock.runFor(1000);
+    assert.match(await page.innerText("section:last-child"), /^Invalid: more than 1,000 errors\s+The first 20 are shown/);
+    assert.equal(await page.locator("#diagnostics li").count(), 20);
+    const first = await page.$("#diagnostics li");
+    for (const key of "typed") {
+      await page.keyboard.type(key);
+      await page.clock.runFor(100);
+    }
+    assert.equal(await first.evaluate((item) => item.isConnected), true);
+    await page.clock.runFor(1000);
+    assert.equal(await first.evaluate((item) => item.isConnected), false);
+    await page.clock.resume();
+  });
+
+  await t.test("fits 360 px, with the verdict in view, and a jump shows its line", async () => {
+    await page.setViewportSize({ width: 360, height: 640 });
+    const faults = Array.from({ length: 10 }, (_, index) => `    ${"k".repeat(60)}${index}: 1\n`).join("");
+    for (const text of [withPeriod(60), `${"# note\n".repeat(80)}${withPeriod(60)}${faults}${"# note\n".repeat(80)}`]) {
+      await results(text);
+      await page.evaluate(() => scrollTo(0, 0));
+      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+      const { y, height } = await page.locator("#verdict").boundingBox();
+      assert.ok(y + height <= 640);
+    }
+    await screenshot("narrow");
+    await page.click("#diagnostics li:last-child button");
+    const { top, inArea } = await page.$eval("#manifest", (area) => ({ top: area.getBoundingClientRect().top, inArea: (96 * 21 - area.scrollTop) / area.clientHeight }));
+    assert.ok(top >= -1 && top < 320 && inArea > 0 && inArea < 0.9, `${top} ${inArea}`);
+  });
+
   assert.deepEqual(surprises, []);
 });
