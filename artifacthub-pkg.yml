@@ -82,6 +82,15 @@ annotations:
       required: false
       type: enum
       variable: unknownFields
+    - default: bootc-operator
+      description: >-
+        The namespace of bootc-operator's workloads, for the restart command in
+        warnings.
+      group: Settings
+      label: workloadNamespace
+      required: false
+      type: string
+      variable: workloadNamespace
   kubewarden/resources: BootcOperatorConfig
   kubewarden/rules: |
     - apiGroups:

@@ -4,6 +4,9 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
   name: bootcoperatorconfigs.node.bootc.dev
 spec:
   group: node.bootc.dev
@@ -14,7 +17,20 @@ spec:
     singular: bootcoperatorconfig
   scope: Cluster
   versions:
-  - name: v1alpha1
+  - additionalPrinterColumns:
+    - jsonPath: .spec.controller.allowInsecureRegistry
+      name: allow-insecure-registry
+      type: boolean
+    - jsonPath: .spec.controller.tagResolutionPeriodSeconds
+      name: tag-resolution-interval
+      type: integer
+    - jsonPath: .spec.daemon.statusPollPeriodSeconds
+      name: bootc-poll-interval
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
     schema:
       openAPIV3Schema:
         description: >-
@@ -88,6 +104,9 @@ roleRef:
 subjects:
 - kind: ServiceAccount
   name: bootc-operator-controller-manager
+  namespace: bootc-operator
+- kind: ServiceAccount
+  name: bootc-operator-controller
   namespace: bootc-operator
 - kind: ServiceAccount
   name: bootc-operator-daemon

@@ -80,4 +80,6 @@ spec:
     - UPDATE
     resources:
     - bootcoperatorconfigs
-  settings: {}
+  settings:
+    unknownFields: warn
+  timeoutSeconds: 10

@@ -26,5 +26,8 @@ subjects:
   name: bootc-operator-controller-manager
   namespace: bootc-operator
 - kind: ServiceAccount
+  name: bootc-operator-controller
+  namespace: bootc-operator
+- kind: ServiceAccount
   name: bootc-operator-daemon
   namespace: bootc-operator

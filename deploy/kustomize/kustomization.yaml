@@ -1,8 +1,9 @@
 # Puts `bootc-config exec` in front of bootc-operator's two workloads, whose image stays as it is.
 # The retries let a pod that starts just after its node rebooted wait for the API server.
-# Your own kustomization must say where the image `bootc-config` is; see docs/workloads.md.
+# A release names the image by digest. Otherwise your kustomization must say where `bootc-config` is.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
+components: [guard]
 patches:
   - path: binary.yaml
     target:

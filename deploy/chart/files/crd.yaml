@@ -12,7 +12,20 @@ spec:
     singular: bootcoperatorconfig
   scope: Cluster
   versions:
-  - name: v1alpha1
+  - additionalPrinterColumns:
+    - jsonPath: .spec.controller.allowInsecureRegistry
+      name: allow-insecure-registry
+      type: boolean
+    - jsonPath: .spec.controller.tagResolutionPeriodSeconds
+      name: tag-resolution-interval
+      type: integer
+    - jsonPath: .spec.daemon.statusPollPeriodSeconds
+      name: bootc-poll-interval
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
     schema:
       openAPIV3Schema:
         description: >-

@@ -1,28 +1,23 @@
-{{- /* The schema cannot compare two values, and a policy server exits on settings that the policy refuses. */}}
-{{- range $key, $bounds := .Values.settings }}
-{{- if and (kindIs "map" $bounds) $bounds.min $bounds.max (gt (int64 $bounds.min) (int64 $bounds.max)) }}
-{{- fail (printf "settings.%s: min %d is above max %d" $key (int64 $bounds.min) (int64 $bounds.max)) }}
-{{- end }}
-{{- end }}
-{{- $module := required "module is required: pass --set module=registry://HOST/PATH@sha256:DIGEST" .Values.module }}
+{{- if include "bootc-config.kubewarden" . }}
+{{- $module := required "module is required: pass --set module=registry://HOST/PATH@sha256:DIGEST, or kubewarden.enabled=false" .Values.module }}
 {{- with .Values.policyServer }}
 {{- /* Without watch, the server's cache freezes and a second configuration is silently admitted. */}}
-{{ include "bootc-config.grant" (dict "name" "bootc-config-policy-server" "verbs" (list "get" "list" "watch") "namespace" .namespace "accounts" (list .serviceAccount)) }}
+{{ include "bootc-config.grant" (dict "root" $ "name" "bootc-config-policy-server" "verbs" (list "get" "list" "watch") "namespace" .namespace "accounts" (list .serviceAccount)) }}
 {{- end }}
 {{- with .Values.auditScanner }}
-{{ include "bootc-config.grant" (dict "name" "bootc-config-audit-scanner" "verbs" (list "list") "namespace" .namespace "accounts" (list .serviceAccount)) }}
+{{ include "bootc-config.grant" (dict "root" $ "name" "bootc-config-audit-scanner" "verbs" (list "list") "namespace" .namespace "accounts" (list .serviceAccount)) }}
 {{- end }}
 ---
 apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
-metadata:
-  name: bootc-config
+{{ include "bootc-config.metadata" (dict "root" . "name" "bootc-config") }}
 spec:
   module: {{ printf "registry://%s" (trimPrefix "registry://" $module) | quote }}
   policyServer: {{ quote .Values.policyServer.name }}
-  mode: protect
+  mode: {{ .Values.mode | default "protect" }}
   mutating: false
-  failurePolicy: Fail
+  failurePolicy: {{ .Values.failurePolicy | default "Fail" }}
+  timeoutSeconds: {{ .Values.timeoutSeconds | default 10 }}
   backgroundAudit: true
   rules:
     - apiGroups: [node.bootc.dev]
@@ -36,4 +31,5 @@ spec:
   contextAwareResources:
     - apiVersion: node.bootc.dev/v1alpha1
       kind: BootcOperatorConfig
-  settings: {{ .Values.settings | default dict | toJson }}
+  settings: {{ include "bootc-config.settings" . }}
+{{- end }}

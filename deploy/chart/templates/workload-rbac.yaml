@@ -1,3 +1,4 @@
-{{- with .Values.workloads }}
-{{ include "bootc-config.grant" (dict "name" "bootc-config-workloads" "verbs" (list "list") "namespace" .namespace "accounts" (list .controllerServiceAccount .daemonServiceAccount)) }}
+{{- if include "bootc-config.enabled" . }}
+{{- $accounts := append (include "bootc-config.controllers" . | fromJsonArray) .Values.workloads.daemonServiceAccount }}
+{{ include "bootc-config.grant" (dict "root" . "name" "bootc-config-workloads" "verbs" (list "list") "namespace" .Values.workloads.namespace "accounts" $accounts) }}
 {{- end }}

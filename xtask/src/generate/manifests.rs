@@ -3,7 +3,9 @@
 use std::process::Command;
 
 use anyhow::Result;
-use bootc_config::internal::resource::{API_VERSION, COMPONENTS, DEFAULT_NAME, KIND};
+use bootc_config::internal::resource::{
+    API_VERSION, COMPONENTS, DEFAULT_NAME, FIELDS, Field, INSECURE_REGISTRY, KIND,
+};
 use bootc_config::internal::schema::settings_schema;
 use serde_json::{Map, Value, json};
 
@@ -22,8 +24,8 @@ pub fn values_schema() -> Value {
     let of_name = &settings["properties"]["requiredName"];
     let name =
         json!({"type": "string", "maxLength": of_name["maxLength"], "pattern": of_name["pattern"]});
-    let namespace =
-        json!({"type": "string", "maxLength": 63, "pattern": "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"});
+    let of_namespace = &settings["properties"]["workloadNamespace"];
+    let namespace = json!({"type": "string", "maxLength": of_namespace["maxLength"], "pattern": of_namespace["pattern"]});
     let address =
         r"(registry://)?[A-Za-z0-9][A-Za-z0-9.-]*(:[0-9]+)?(/[a-z0-9]+([._-]+[a-z0-9]+)*)+";
     let (tag, digest) = (r":\w[\w.-]{0,127}", "@sha256:[0-9a-f]{64}");
@@ -38,9 +40,46 @@ pub fn values_schema() -> Value {
     schema["properties"]["module"] =
         json!({"type": "string", "pattern": format!("^({address}({tag}|({tag})?{digest}))?$")});
     schema["properties"]["settings"] = settings;
+    // Values that were stored with 0.1.0 lack these, so none is required.
+    let optional = |properties: Value| json!({"type": "object", "additionalProperties": false, "properties": properties});
+    let (switch, text) = (json!({"type": "boolean"}), json!({"type": "string"}));
+    let rollout = json!({
+        "enabled": switch, "schedule": text, "image": text, "deployment": text, "daemonSet": text,
+        "imagePullSecrets": {"type": "array", "items": closed(json!({"name": name}))},
+        "wait": {"anyOf": [{"const": 0}, {"type": "string", "pattern": "^(0|([0-9.]+[hms])+)$"}]},
+    });
+    for (key, value) in [
+        ("enabled", switch.clone()),
+        ("mode", json!({"enum": ["protect", "monitor"]})),
+        ("failurePolicy", json!({"enum": ["Fail", "Ignore"]})),
+        ("timeoutSeconds", json!({"type": "integer", "minimum": 1, "maximum": 30})),
+        ("commonLabels", json!({"type": "object", "additionalProperties": text})),
+        ("kubewarden", optional(json!({"enabled": switch}))),
+        ("admissionPolicy", optional(json!({"enabled": switch}))),
+        ("doctor", optional(json!({"clusterRole": switch}))),
+        ("rollout", optional(rollout)),
+    ] {
+        schema["properties"][key] = value;
+    }
     // Helm adds this to the values of a chart that another depends on.
     schema["properties"]["global"] = json!({"type": "object"});
     schema
+}
+
+/// What the chart builds the ValidatingAdmissionPolicy from.
+pub fn declaration() -> Value {
+    let describe = |field: &Field| {
+        let schema = field_schema(field);
+        json!({"section": field.section, "key": field.key, "default": schema["default"], "minimum": schema["minimum"], "maximum": schema["maximum"]})
+    };
+    let sections = COMPONENTS.iter().map(|it| json!({"path": format!("spec.{}", it.key), "keys": it.fields().map(|field| field.key).collect::<Vec<_>>()}));
+    let spec =
+        json!({"path": "spec", "keys": COMPONENTS.iter().map(|it| it.key).collect::<Vec<_>>()});
+    json!({
+        "fields": FIELDS.iter().map(describe).collect::<Value>(),
+        "insecureRegistry": FIELDS.iter().find(|field| field.name == INSECURE_REGISTRY).map(describe),
+        "maps": sections.chain([spec]).collect::<Value>(),
+    })
 }
 
 /// The names and contents of the manifests, for the policy at `module`.
@@ -78,8 +117,9 @@ fn render(template: &str, module: &str) -> Result<String> {
         ]))?;
     let mut rendered = String::new();
     for mut object in serde_saphyr::from_multiple::<Value>(&text)? {
-        // The only one is for Helm.
-        object["metadata"].as_object_mut().and_then(|metadata| metadata.remove("annotations"));
+        let annotations =
+            object.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut);
+        annotations.and_then(|all| all.remove("helm.sh/resource-policy"));
         rendered += &format!("---\n{}", serde_saphyr::to_string(&object)?);
     }
     Ok(rendered)

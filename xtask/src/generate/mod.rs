@@ -35,7 +35,8 @@ pub fn run(registry: &Registry, check: bool) -> Result<()> {
     put("artifacthub-pkg.yml".into(), catalogue::artifact_hub(registry)?)?;
     put("deploy/chart/files/crd.yaml".into(), yaml(&crd())?)?;
     put("deploy/chart/values.schema.json".into(), json(&manifests::values_schema()))?;
-    // Last, since Helm renders these from the two files above.
+    put("deploy/chart/files/declaration.yaml".into(), yaml(&manifests::declaration())?)?;
+    // Last, since Helm renders these from the files above.
     for (name, contents) in manifests::plain(&registry.tagged())? {
         put(format!("deploy/{name}"), contents)?;
     }
