@@ -14,15 +14,17 @@ WASM := --target wasm32-unknown-unknown
 WASM_OPT := wasm-opt -Os --strip-debug --strip-producers --enable-bulk-memory --enable-nontrapping-float-to-int --enable-sign-ext
 COMPILED := target/wasm32-unknown-unknown/wasm/bootc_config_policy.wasm
 AT_REGISTRY := $(if $(REGISTRY),--registry '$(REGISTRY)')
+# A folder of binaries from other machines, named bootc-config-OS-ARCH.
+WITH_BINARIES := $(if $(BINARIES),--binaries '$(BINARIES)')
 NODE_MODULES := crates/js/node_modules/.package-lock.json
 
-.PHONY: help tools build cli pkg demo test e2e-tests lint generate push release bench fuzz clean rust
+.PHONY: help tools build cli image pkg demo test e2e-tests lint generate push release bench fuzz clean rust
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9.-]*\):.*## /\1\t/p' Makefile | expand -t 24
 
 tools: rust ## Install what the build and the tests need, unless it is on PATH
-	$(NEED) wasm-opt wasm-pack wasm-bindgen node npm etcd kube-apiserver kubectl helm oras time bwrap docker-registry chromium
+	$(NEED) wasm-opt wasm-pack wasm-bindgen node npm etcd kube-apiserver kube-controller-manager kubectl helm oras cargo-cyclonedx time bwrap docker-registry chromium
 
 rust:
 	$(NEED) rust
@@ -39,8 +41,11 @@ policy.wasm: $(COMPILED) ## Build the plain module
 annotated-policy.wasm: policy.wasm policy-metadata.yml ## Add Kubewarden's metadata to the module
 	cargo xtask annotate $< $@
 
-cli: rust ## Build target/release/bootc-config
-	cargo build --locked --release --package bootc-config-cli
+cli: rust ## Build target/release/bootc-config, which is static on Linux
+	built=$$(scripts/build-cli); mkdir -p target/release; ln -f "$$built" target/release/bootc-config
+
+image: cli ## Build the OCI image into target/image, and print its digest [BINARIES=folder]
+	@cargo xtask image $(WITH_BINARIES)
 
 pkg: rust ## Build the JavaScript package and the page into pkg/
 	$(NEED) wasm-opt wasm-pack wasm-bindgen
@@ -63,7 +68,7 @@ test: tools build $(NODE_MODULES) ## Run every test that needs no Kubewarden
 	npm test --prefix crates/js
 
 e2e-tests: build ## Run the tests that need kwctl and policy-server on PATH
-	$(NEED) kwctl policy-server etcd kube-apiserver kubectl helm oras docker-registry
+	$(NEED) kwctl policy-server etcd kube-apiserver kubectl helm oras cosign cargo-cyclonedx bwrap docker-registry
 	cargo test --locked --workspace --test e2e -- --ignored --test-threads 1
 
 lint: rust pkg $(NODE_MODULES) ## Check formatting, lints and types
@@ -78,7 +83,7 @@ lint: rust pkg $(NODE_MODULES) ## Check formatting, lints and types
 	cargo clippy --locked --manifest-path fuzz/Cargo.toml -- -D warnings
 	cargo deny --locked --workspace check --hide-inclusion-graph licenses bans
 	npm run lint --prefix crates/js
-	shellcheck scripts/need .ci/run
+	shellcheck scripts/need scripts/build-cli .ci/run
 	actionlint
 	opa fmt --fail --list crates/bench/schema.rego
 	opa check --strict crates/bench/schema.rego
@@ -87,17 +92,17 @@ generate: rust ## Rewrite the CRD, schemas, manifests and tables from the Rust t
 	$(NEED) helm
 	cargo xtask generate $(AT_REGISTRY)
 
-push: annotated-policy.wasm ## Push the policy to REGISTRY=host/path, and print its digest
+push: annotated-policy.wasm cli ## Push the policy and the image to REGISTRY=host/path, and print their digests
 	$(if $(REGISTRY),,$(error Say where: make push REGISTRY=host/path))
 	$(NEED) oras
-	@cargo xtask push $(AT_REGISTRY)
+	@cargo xtask push $(AT_REGISTRY) $(WITH_BINARIES)
 
 release: build ## Gather a release in dist/, for REGISTRY=host/path [TAG=v1.2.3]
-	$(NEED) helm oras npm
-	cargo xtask release $(AT_REGISTRY) $(if $(TAG),--tag '$(TAG)')
+	$(NEED) helm oras npm cargo-cyclonedx
+	cargo xtask release $(AT_REGISTRY) $(WITH_BINARIES) $(if $(TAG),--tag '$(TAG)')
 
 bench: build ## Measure speed and size beside the peers
-	$(NEED) opa etcd kube-apiserver kubectl time
+	$(NEED) opa etcd kube-apiserver kubectl helm time
 	cargo build --locked --package bootc-config-bench --example nothing --profile wasm $(WASM)
 	$(WASM_OPT) target/wasm32-unknown-unknown/wasm/examples/nothing.wasm -o target/nothing.wasm
 	cargo xtask annotate target/nothing.wasm target/annotated-nothing.wasm

@@ -9,7 +9,7 @@ spec:
       initContainers:
         - name: bootc-config
           image: bootc-config
-          command: [cp, -f, /usr/local/bin/bootc-config, /bootc-config/]
+          command: [/usr/local/bin/bootc-config, install, /bootc-config]
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}

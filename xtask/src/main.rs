@@ -1,7 +1,9 @@
 //! The steps of the Makefile that need more than a line of shell.
 
 mod annotate;
+mod binaries;
 mod generate;
+mod image;
 mod javascript;
 mod registry;
 mod release;
@@ -13,6 +15,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
+use binaries::Binaries;
 use registry::Registry;
 
 #[derive(Parser)]
@@ -23,6 +26,9 @@ struct Args {
     /// The host and path that the policy is published under
     #[arg(long, global = true, default_value = registry::EXAMPLE)]
     registry: Registry,
+    /// A folder of binaries from other machines, named bootc-config-OS-ARCH
+    #[arg(long, global = true)]
+    binaries: Option<PathBuf>,
     #[command(subcommand)]
     task: Task,
 }
@@ -45,7 +51,12 @@ enum Task {
     },
     /// Turn wasm-pack's output into the package and the page
     PackageJs,
-    /// Push annotated-policy.wasm, and print its address by digest
+    /// Write the image as an OCI layout, and print its digest
+    Image {
+        #[arg(long, default_value = "target/image")]
+        output: PathBuf,
+    },
+    /// Push annotated-policy.wasm and the image. The module's address goes to standard output
     Push,
     /// Gather what was built into a release
     Release {
@@ -59,12 +70,21 @@ enum Task {
 
 fn run(args: Args) -> Result<()> {
     std::env::set_current_dir(&args.root)?;
+    let binaries = Binaries::with(args.binaries.as_deref())?;
     match args.task {
         Task::Generate { check } => generate::run(&args.registry, check),
         Task::Annotate { input, output, rego } => annotate::run(&input, &output, rego),
         Task::PackageJs => javascript::package(),
-        Task::Push => args.registry.push().map(|address| println!("{address}")),
-        Task::Release { tag, output } => release::run(&args.registry, tag.as_deref(), &output),
+        Task::Image { output } => {
+            image::build(&binaries, &output).map(|digest| println!("{digest}"))
+        }
+        Task::Push => {
+            eprintln!("Pushed the image {}", args.registry.push_image(&binaries)?);
+            args.registry.push().map(|address| println!("{address}"))
+        }
+        Task::Release { tag, output } => {
+            release::run(&args.registry, &binaries, tag.as_deref(), &output)
+        }
     }
 }
 

@@ -1,12 +1,13 @@
-//! The policy as an OCI artifact.
+//! Where the policy and the image are published.
 
 use std::process::Command;
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
-use sha2::{Digest, Sha256};
 
-use crate::support::{VERSION, copy, output, read, write};
+use crate::binaries::Binaries;
+use crate::image;
+use crate::support::{VERSION, copy, output, read, sha256, write};
 
 /// The project has no public home, so committed files use this address.
 pub const EXAMPLE: &str = "registry.example.com/policies";
@@ -46,8 +47,35 @@ impl Registry {
 
     /// Pushes the module, and returns its address by digest.
     pub fn push(&self) -> Result<String> {
-        let loopback = matches!(self.0.split([':', '/']).next(), Some("localhost" | "127.0.0.1"));
-        self.oras(&[&format!("--plain-http={loopback}"), &self.tagged()])
+        self.oras(&[&format!("--plain-http={}", self.is_loopback()), &self.tagged()])
+    }
+
+    fn is_loopback(&self) -> bool {
+        matches!(self.0.split([':', '/']).next(), Some("localhost" | "127.0.0.1"))
+    }
+
+    /// The image's repository, beside the policy's.
+    pub fn image(&self) -> String {
+        format!("{}/bootc-config-cli", self.0)
+    }
+
+    /// Pushes the image, and returns its address by digest.
+    pub fn push_image(&self, binaries: &Binaries) -> Result<String> {
+        let layout = tempfile::tempdir()?;
+        let digest = image::build(binaries, layout.path())?;
+        output(
+            Command::new("oras")
+                .args([
+                    "cp",
+                    "--from-oci-layout",
+                    &format!("--to-plain-http={}", self.is_loopback()),
+                ])
+                .args([
+                    format!("{}:v{VERSION}", layout.path().display()),
+                    format!("{}:v{VERSION}", self.image()),
+                ]),
+        )?;
+        Ok(format!("{}@{digest}", self.image()))
     }
 
     /// The address that `push` would return, found without a network.
@@ -73,8 +101,4 @@ impl Registry {
         let digest = sha256(&read(scratch.path().join("manifest.json"))?);
         Ok(format!("registry://{}/bootc-config@sha256:{digest}", self.0))
     }
-}
-
-pub fn sha256(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -1,20 +1,26 @@
 //! Gathers the files of a release.
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::binaries::{self, Binaries};
 use crate::generate::{self, catalogue, manifests};
-use crate::registry::{MODULE, Registry, sha256};
-use crate::support::{VERSION, copy, json, output, read, read_text, read_yaml, write};
-use crate::{annotate, sbom};
+use crate::registry::{MODULE, Registry};
+use crate::support::{VERSION, copy, json, output, read, read_text, read_yaml, sha256, write};
+use crate::{annotate, image, sbom};
 
-const BINARY: &str = "target/release/bootc-config";
 const CRATES: [&str; 3] = ["bootc-config", "bootc-config-loader", "bootc-config-cli"];
 const CHECKSUMS: &str = "SHA256SUMS";
 
-pub fn run(registry: &Registry, tag: Option<&str>, destination: &Path) -> Result<()> {
+pub fn run(
+    registry: &Registry,
+    binaries: &Binaries,
+    tag: Option<&str>,
+    destination: &Path,
+) -> Result<()> {
     versions_agree(tag)?;
     let occupied = destination.read_dir().is_ok_and(|mut entries| entries.next().is_some());
     ensure!(
@@ -27,7 +33,7 @@ pub fn run(registry: &Registry, tag: Option<&str>, destination: &Path) -> Result
         destination.parent().context("the output has no parent folder")?.join("."),
     )?;
     let dist = staging.path().join("dist");
-    gather(registry, &dist)?;
+    gather(registry, binaries, &dist)?;
 
     let mut sums = Vec::new();
     for entry in dist.read_dir()? {
@@ -63,8 +69,8 @@ fn versions_agree(tag: Option<&str>) -> Result<()> {
             .and_then(|version| version.as_str().map(String::from));
         stated.push((format!("{file} at {pointer}"), version.unwrap_or_else(|| "none".into())));
     }
-    let binary = output(Command::new(BINARY).arg("--version"))?;
-    stated.push((BINARY.into(), binary.trim().trim_start_matches("bootc-config ").into()));
+    let binary = output(Command::new(binaries::OWN).arg("--version"))?;
+    stated.push((binaries::OWN.into(), binary.trim().trim_start_matches("bootc-config ").into()));
     stated.extend(tag.map(|tag| ("the tag".into(), tag.trim_start_matches('v').into())));
     let others = stated.iter().filter(|(_, version)| version != VERSION);
     let others: Vec<_> = others.map(|(place, version)| format!("{place} has {version}")).collect();
@@ -76,7 +82,7 @@ fn versions_agree(tag: Option<&str>) -> Result<()> {
     Ok(())
 }
 
-fn gather(registry: &Registry, dist: &Path) -> Result<()> {
+fn gather(registry: &Registry, binaries: &Binaries, dist: &Path) -> Result<()> {
     let module = registry.by_digest()?;
     for (name, contents) in manifests::plain(&module)? {
         write(dist.join(name), contents)?;
@@ -85,26 +91,24 @@ fn gather(registry: &Registry, dist: &Path) -> Result<()> {
         write(dist.join(name), json(&schema))?;
     }
     write(dist.join("artifacthub-pkg.yml"), catalogue::artifact_hub(registry)?)?;
-    write(dist.join("sbom.cdx.json"), json(&sbom::generate()?))?;
+    sbom::generate(dist)?;
     for file in [MODULE, "LICENSE", "questions-ui.yml"] {
         copy(file, dist.join(file))?;
     }
     copy("pkg/index.html", dist.join("checker.html"))?;
-    copy(
-        BINARY,
-        dist.join(format!("bootc-config-{}-{}", std::env::consts::OS, std::env::consts::ARCH)),
-    )?;
-    output(Command::new("tar").arg("-czf").arg(dist.join("kustomize.tar.gz")).args([
-        "-C",
-        "deploy",
-        "kustomize",
-    ]))?;
+    for (platform, path) in &binaries.0 {
+        let binary = dist.join(format!("bootc-config-{platform}"));
+        copy(path, &binary)?;
+        std::fs::set_permissions(binary, PermissionsExt::from_mode(0o755))?;
+    }
+    let digest = image::build(binaries, tempfile::tempdir()?.path())?;
+    component(&registry.image(), &digest, dist)?;
     // npm and Helm would give their archives the same name.
     let packed = output(
         Command::new("npm").args(["pack", "--silent", "./pkg", "--pack-destination"]).arg(dist),
     )?;
     std::fs::rename(dist.join(packed.trim()), dist.join(format!("bootc-config-js-{VERSION}.tgz")))?;
-    chart(&module, dist)?;
+    chart(&module, &format!("{}@{digest}", registry.image()), dist)?;
 
     let packages = CRATES.iter().flat_map(|name| ["--package", name]);
     let scratch = tempfile::tempdir()?;
@@ -117,13 +121,46 @@ fn gather(registry: &Registry, dist: &Path) -> Result<()> {
     Ok(())
 }
 
-fn chart(module: &str, dist: &Path) -> Result<()> {
-    const EMPTY: &str = "\nmodule: \"\"\n";
+fn copy_of(folder: &str) -> Result<tempfile::TempDir> {
     let scratch = tempfile::tempdir()?;
-    output(Command::new("cp").args(["-R", manifests::CHART]).arg(scratch.path()))?;
+    output(Command::new("cp").args(["-R", folder]).arg(scratch.path()))?;
+    Ok(scratch)
+}
+
+fn component(image: &str, digest: &str, dist: &Path) -> Result<()> {
+    let scratch = copy_of("deploy/kustomize")?;
+    let path = scratch.path().join("kustomize/kustomization.yaml");
+    write(
+        &path,
+        read_text(&path)?
+            + &format!(
+                "images:\n  - name: bootc-config\n    newName: {image}\n    digest: {digest}\n"
+            ),
+    )?;
+    output(
+        Command::new("tar")
+            .arg("-czf")
+            .arg(dist.join("kustomize.tar.gz"))
+            .arg("-C")
+            .arg(scratch.path())
+            .arg("kustomize"),
+    )
+    .map(drop)
+}
+
+fn chart(module: &str, image: &str, dist: &Path) -> Result<()> {
+    let scratch = copy_of(manifests::CHART)?;
     let chart = scratch.path().join("chart");
-    let values = read_text(chart.join("values.yaml"))?;
-    ensure!(values.contains(EMPTY), "the chart's values.yaml has no empty module to fill in");
-    write(chart.join("values.yaml"), values.replace(EMPTY, &format!("\nmodule: {module}\n")))?;
+    let mut values = read_text(chart.join("values.yaml"))?;
+    for (key, address) in [("module", module), ("  image", image)] {
+        let empty = format!("\n{key}: \"\"\n");
+        ensure!(
+            values.contains(&empty),
+            "the chart's values.yaml has no empty {} to fill in",
+            key.trim()
+        );
+        values = values.replace(&empty, &format!("\n{key}: {address}\n"));
+    }
+    write(chart.join("values.yaml"), values)?;
     output(Command::new("helm").arg("package").arg(chart).arg("--destination").arg(dist)).map(drop)
 }

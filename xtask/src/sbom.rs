@@ -1,61 +1,64 @@
-//! A CycloneDX list of the crates that the shipped programs are built from.
+//! cargo-cyclonedx's list of the crates that each shipped program is built from.
 
-use std::collections::BTreeMap;
+use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result};
-use serde_json::{Value, json};
+use anyhow::Result;
 
-use crate::support::{VERSION, output};
+use crate::support::{output, read_text, write};
 
 const WASM: &[&str] = &["--target", "wasm32-unknown-unknown"];
-const SHIPPED: [(&str, &[&str]); 3] =
-    [("bootc-config-policy", WASM), ("bootc-config-js", WASM), ("bootc-config-cli", &[])];
+const SHIPPED: [(&str, &[&str], &str); 3] = [
+    ("cli", &[], "sbom.cdx.json"),
+    ("policy", WASM, "sbom-policy.cdx.json"),
+    ("js", WASM, "sbom-js.cdx.json"),
+];
 
-pub fn generate() -> Result<Value> {
-    let mut components = BTreeMap::new();
-    let mut dependencies = Vec::new();
-    // One query each, since features, and so dependencies, differ between them.
-    for (package, target) in SHIPPED {
-        let options = [
-            "tree",
-            "--locked",
-            "--edges",
-            "normal",
-            "--prefix",
-            "none",
-            "--format",
-            "{l}|{p}",
-            "--package",
-            package,
+pub fn generate(dist: &Path) -> Result<()> {
+    for (folder, target, name) in SHIPPED {
+        // It writes beside each manifest, and cargo merges the features of all members of a
+        // workspace. So it gets a copy in which this program is the only one.
+        let scratch = tempfile::tempdir()?;
+        let root = scratch.path().canonicalize()?;
+        let paths = [
+            "Cargo.lock",
+            "src",
+            "crates/loader",
+            &format!("crates/{folder}/Cargo.toml"),
+            &format!("crates/{folder}/src"),
         ];
-        let mut used = Vec::new();
-        for line in output(Command::new("cargo").args(options).args(target))?.lines() {
-            let (licence, name, version) =
-                parse(line).with_context(|| format!("cannot read cargo's line {line:?}"))?;
-            let purl = format!("pkg:cargo/{name}@{version}");
-            let licenses = json!([{"expression": licence.replace('/', " OR ")}]);
-            let component = json!({"type": "library", "bom-ref": purl, "name": name, "version": version, "purl": purl, "licenses": licenses});
-            components.insert(purl.clone(), component);
-            if !used.contains(&purl) {
-                used.push(purl);
-            }
+        output(Command::new("tar").arg("-cf").arg(root.join("files.tar")).args(paths))?;
+        output(Command::new("tar").args(["-xf", "files.tar"]).current_dir(&root))?;
+        for manifest in
+            ["Cargo.toml", "crates/loader/Cargo.toml", &format!("crates/{folder}/Cargo.toml")]
+        {
+            write(root.join(manifest), shipped_part(&read_text(manifest)?, folder)?)?;
         }
-        let (own, used) = used.split_first().context("cargo printed no tree")?;
-        dependencies.push(json!({"ref": own, "dependsOn": used}));
+        let options = [
+            "cyclonedx",
+            "--quiet",
+            "--format=json",
+            "--spec-version=1.5",
+            "--override-filename=sbom",
+        ];
+        output(Command::new("cargo").args(options).args(target).current_dir(&root))?;
+        let sbom = read_text(root.join(format!("crates/{folder}/sbom.json")))?;
+        write(dist.join(name), sbom.replace(&*root.to_string_lossy(), "/bootc-config"))?;
     }
-    Ok(json!({
-        "bomFormat": "CycloneDX",
-        "specVersion": "1.5",
-        "version": 1,
-        "metadata": {"component": {"type": "application", "name": "bootc-config", "version": VERSION}},
-        "components": components.values().collect::<Vec<_>>(),
-        "dependencies": dependencies,
-    }))
+    Ok(())
 }
 
-fn parse(line: &str) -> Option<(&str, &str, &str)> {
-    let (licence, package) = line.split_once('|')?;
-    let mut words = package.split(' ');
-    Some((licence, words.next()?, words.next()?.strip_prefix('v')?))
+/// A manifest with no tests' dependencies, no other program, and no default features of the core.
+fn shipped_part(manifest: &str, folder: &str) -> Result<String> {
+    let mut manifest: toml::Table = manifest.parse()?;
+    manifest.remove("dev-dependencies");
+    if let Some(workspace) = manifest.get_mut("workspace").and_then(toml::Value::as_table_mut) {
+        workspace.remove("default-members");
+        workspace.insert("members".into(), vec![format!("crates/{folder}")].into());
+        manifest
+            .get_mut("features")
+            .and_then(toml::Value::as_table_mut)
+            .and_then(|features| features.remove("default"));
+    }
+    Ok(manifest.to_string())
 }

@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -45,4 +46,8 @@ pub fn output(command: &mut Command) -> Result<String> {
         .with_context(|| format!("cannot run {name}; `make tools` installs it"))?;
     ensure!(output.status.success(), "{name} failed with {}", output.status);
     Ok(String::from_utf8(output.stdout)?)
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -6,8 +6,10 @@ mod cluster;
 mod doctor;
 mod exec;
 mod input;
+mod install;
 mod load;
 mod output;
+mod process;
 mod resolve;
 mod rollout;
 mod shell;
@@ -32,6 +34,8 @@ enum Command {
     Rollout(rollout::Args),
     /// Find out whether a cluster is set up right; changes nothing
     Doctor(doctor::Args),
+    /// Copy this program into a folder, as an init container does
+    Install(install::Args),
     /// Print the CustomResourceDefinition, as JSON for `kubectl apply -f -`
     Crd {
         /// Either way, it is JSON
@@ -60,6 +64,7 @@ async fn run(command: Command) -> Exit {
         Command::Apply(args) => apply::run(args).await,
         Command::Rollout(args) => rollout::run(args).await,
         Command::Doctor(args) => doctor::run(args).await,
+        Command::Install(args) => install::run(&args),
         Command::Crd { .. } => {
             print(&output::json(&bootc_config::internal::schema::crd()));
             Exit::Fine
@@ -79,21 +84,10 @@ fn completions(shell: clap_complete::Shell, format: Format) -> Exit {
     Exit::Fine
 }
 
-/// kubectl skips an empty entry, such as a trailing comma leaves. kube reads the variable itself,
-/// and refuses one.
-#[allow(unsafe_code)]
-fn drop_empty_entries_of_no_proxy() {
-    for name in ["NO_PROXY", "no_proxy"] {
-        let Ok(list) = std::env::var(name) else { continue };
-        let entries: Vec<_> = list.split(',').filter(|entry| !entry.trim().is_empty()).collect();
-        // SAFETY: `main` calls this first, while the process has one thread.
-        unsafe { std::env::set_var(name, entries.join(",")) };
-    }
-}
-
 fn main() {
-    drop_empty_entries_of_no_proxy();
-    let command = Command::parse();
+    process::drop_empty_entries_of_no_proxy();
+    process::keep_to_built_in_name_services();
+    let command = install::Args::of_cp().map_or_else(Command::parse, Command::Install);
     // Exits without dropping the runtime, which would wait for a credential plugin that hangs.
     match tokio::runtime::Builder::new_current_thread().enable_all().build() {
         Ok(runtime) => runtime.block_on(run(command)).now(),
