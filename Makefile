@@ -101,7 +101,7 @@ release: build ## Gather a release in dist/, for REGISTRY=host/path [TAG=v1.2.3]
 	$(NEED) helm oras npm cargo-cyclonedx
 	cargo xtask release $(AT_REGISTRY) $(WITH_BINARIES) $(if $(TAG),--tag '$(TAG)')
 
-bench: build ## Measure speed and size beside the peers
+bench: build ## Measure speed and size beside the peers [PARTS="policy admission native repository"]
 	$(NEED) opa etcd kube-apiserver kubectl helm time
 	cargo build --locked --package bootc-config-bench --example nothing --profile wasm $(WASM)
 	$(WASM_OPT) target/wasm32-unknown-unknown/wasm/examples/nothing.wasm -o target/nothing.wasm
@@ -109,7 +109,7 @@ bench: build ## Measure speed and size beside the peers
 	opa build --target wasm --entrypoint schema/main --output target/rego.tar.gz crates/bench/schema.rego
 	tar -xzOf target/rego.tar.gz --absolute-names /policy.wasm >target/rego.wasm
 	cargo xtask annotate --rego target/rego.wasm target/annotated-rego.wasm
-	cargo run --locked --release --package bootc-config-bench
+	cargo run --locked --release --package bootc-config-bench -- $(PARTS)
 
 FUZZ_SECONDS ?= 300
 fuzz: ## Run each fuzz target for FUZZ_SECONDS; needs cargo-fuzz

@@ -1,4 +1,4 @@
-# Just enough of Kubewarden's resource for tests that run without it. Its keys are the ones that we
+# Just enough of Kubewarden's resources for tests that run without it. Its keys are the ones that we
 # use, so strict validation catches a misspelt one.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -25,8 +25,24 @@ spec:
                 mode: {type: string, enum: [protect, monitor]}
                 failurePolicy: {type: string, enum: [Fail, Ignore]}
                 mutating: {type: boolean}
+                timeoutSeconds: {type: integer}
                 backgroundAudit: {type: boolean}
                 settings: &any {type: object, x-kubernetes-preserve-unknown-fields: true}
                 rules: {type: array, items: *any}
                 matchConditions: {type: array, items: *any}
                 contextAwareResources: {type: array, items: *any}
+            status: *any
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: policyservers.policies.kubewarden.io
+spec:
+  group: policies.kubewarden.io
+  scope: Cluster
+  names: {kind: PolicyServer, plural: policyservers}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}

@@ -1,7 +1,7 @@
 #![no_main]
 
 use bootc_config::internal::admission::{Cluster, Verdict, review};
-use bootc_config::internal::stored::{config_in_list};
+use bootc_config::internal::stored::config_in_list;
 
 struct Reply<'a>(&'a [u8]);
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bootc_config::Value;
-use bootc_config::internal::flags::{parse_duration};
+use bootc_config::internal::flags::parse_duration;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Some(nanos @ 0..) = parse_duration(text) {

@@ -92,7 +92,7 @@ fn a_request_gets_its_verdict(
 #[case::a_rival(vec!["gone", "old"], Err(vec![MultipleConfigs]))]
 #[case::ten_stale_entries(vec!["gone"; 10], Ok(vec![]))]
 #[case::eleven_stale_entries(vec!["gone"; 11], Err(vec![MultipleConfigs]))]
-#[case::a_failed_get(vec!["broken"], Err(vec![MultipleConfigs, LookupFailed]))]
+#[case::a_failed_get(vec!["broken"], Err(vec![LookupFailed, MultipleConfigs]))]
 fn a_create_looks_for_rivals(
     #[case] listed: Vec<&str>,
     #[case] expected: Result<Vec<Code>, Vec<Code>>,

@@ -54,7 +54,10 @@ fn a_wrong_key_gets_its_right_name_and_place() {
         ),
         ("{daemon.statusPollPeriodSeconds: 1}", "move it to spec.daemon.statusPollPeriodSeconds"),
         ("{}\ndaemon: {}", "move it to spec.daemon"),
-        ("{foo: 1}", "remove it, or use one of controller, daemon"),
+        (
+            "{foo: 1}",
+            "remove it, or use one of controller, daemon; if it belongs to a newer CRD, set the policy's unknownFields to warn",
+        ),
     ] {
         let fault = only(check(format!("{HEAD}spec: {spec}\n")));
         assert_eq!((fault.code, fault.help.as_deref()), (Code::UnknownField, Some(help)), "{spec}");
@@ -110,6 +113,9 @@ fn causes_that_are_hard_to_see_are_named() {
         (with_period("\"{{ .Values.period }}\""), "unrendered template"),
         (with_period("${PERIOD}"), "unrendered template"),
         (format!("```yaml\n{good}```\n"), "Markdown"),
+        (format!("$ kubectl get bootcoperatorconfig -o yaml\n{good}"), "shell command"),
+        (good.replace("Seconds:", "Seconds"), "no colon"),
+        (good.replace("spec:", "spec"), "no colon"),
         (format!("// note\n{good}"), "// comment"),
         (format!("{{{{- if .Values.on }}}}\n{good}{{{{- end }}}}\n"), "unrendered template"),
         (

@@ -42,28 +42,29 @@ fn each_stage_imports_only_those_before_it() {
     for (index, stage) in STAGES.iter().enumerate() {
         let used = imports(&root().join("src").join(stage), "crate::");
         assert_eq!(used.is_empty(), index == 0);
-        let earlier = |name: &String| STAGES[..index].contains(&&**name);
-        // A nested module has no shorter way to the rest of its own stage.
-        assert!(
-            used.iter().all(|name| earlier(name) || (*stage, &**name) == ("document", "document")),
-            "{stage}: {used:?}"
-        );
+        // A nested module has no shorter way to the rest of its own stage. The next test covers that.
+        assert!(used.iter().all(|name| STAGES[..=index].contains(&&**name)), "{stage}: {used:?}");
     }
 }
 
 #[test]
 fn the_files_of_a_folder_import_each_other_in_no_cycle() {
-    for folder in STAGES.iter().chain(&["document/manifest"]) {
-        let files =
-            entries(&root().join("src").join(folder)).into_iter().filter(|path| path.is_file());
-        let mut left: BTreeMap<_, _> =
-            files.map(|path| (stem(&path), imports(&path, "super::"))).collect();
-        // Anything else would be an item of `mod.rs`, which imports the files in its turn.
-        let is_module = |name: &String| {
-            left.contains_key(name) || root().join("src").join(folder).join(name).is_dir()
+    for folder in STAGES.iter().chain(&["document/manifest", "ops/check"]) {
+        let files = entries(&root().join("src").join(folder)).into_iter();
+        let siblings = |path: &Path| {
+            imports(
+                path,
+                &if path.is_dir() { format!("crate::{folder}::") } else { "super::".into() },
+            )
         };
+        let mut left: BTreeMap<_, _> = files.map(|path| (stem(&path), siblings(&path))).collect();
+        // Anything else would be an item of `mod.rs`, which imports the files in its turn.
+        let is_file =
+            |name: &String| name != "mod" && !root().join("src").join(folder).join(name).is_dir();
         assert!(
-            left.iter().all(|(file, used)| file == "mod" || used.iter().all(is_module)),
+            left.iter()
+                .all(|(name, used)| !is_file(name)
+                    || used.iter().all(|name| left.contains_key(name))),
             "{folder}: {left:?}"
         );
         while let Some(leaf) =

@@ -10,11 +10,15 @@ fn from_file(text: &str) -> PolicySettings {
 #[test]
 fn a_file_holds_bare_settings_or_a_policy() {
     let shipped = std::fs::read_to_string(root().join("deploy/policy.yaml")).unwrap();
-    assert_eq!(from_file(&shipped), PolicySettings::default());
+    assert_eq!(from_file(&shipped), from_file("unknownFields: warn"));
+    assert_eq!(
+        from_file(&std::fs::read_to_string(root().join("deploy/chart/values.yaml")).unwrap()),
+        from_file(&shipped)
+    );
     assert_eq!(from_file("# nothing\n"), PolicySettings::default());
     assert_eq!(from_file("requiredName: a").required_name(), Some("a"));
     assert_eq!(
-        from_file(&shipped.replace("settings: {}", "settings: {requiredName: a}")),
+        from_file(&shipped.replace("unknownFields: warn", "requiredName: a")),
         from_file(r#"{"requiredName": "a"}"#)
     );
 }

@@ -1,7 +1,9 @@
 //! Prints each speed goal as a ratio from interleaved runs. A missed goal is reported, not failed.
 
+mod admission;
 mod native;
 mod policy;
+mod repository;
 
 use std::time::{Duration, Instant};
 
@@ -36,6 +38,16 @@ fn ratio(work: &str, ours: Duration, theirs: Duration, goal: Option<f64>) {
 
 fn main() {
     println!("| Work | Result | Goal | |\n|---|---|---|---|");
-    policy::run();
-    native::run();
+    // With arguments, only those parts run.
+    let wanted: Vec<_> = std::env::args().skip(1).collect();
+    for (name, part) in [
+        ("policy", policy::run as fn()),
+        ("admission", admission::run),
+        ("native", native::run),
+        ("repository", repository::run),
+    ] {
+        if wanted.is_empty() || wanted.iter().any(|word| word == name) {
+            part();
+        }
+    }
 }

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use bootc_config_loader::Loader;
-use bootc_config_testkit::{CONFIGS, Cluster, Crd, Run, tool};
+use bootc_config_testkit::{CONFIGS, Cluster, Crd, Nodes, Run, tool};
 use serde_json::json;
 use tokio::task::JoinSet;
 
@@ -12,9 +12,9 @@ use crate::{race, ratio, row};
 const MANIFEST: &str = "deploy/operator-config.yaml";
 const POD: &str = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: web\n  labels: {app: web}\nspec:\n  containers:\n  - name: web\n    image: example.com/web:1\n---\n";
 
-fn compare(work: &str, rounds: usize, mut commands: [Command; 2], goal: f64) {
+fn compare(work: &str, rounds: usize, mut commands: [Command; 2], goal: Option<f64>) {
     let times = race(rounds, 2, |index| drop(commands[index].ok()));
-    ratio(work, times[0], times[1], Some(goal));
+    ratio(work, times[0], times[1], goal);
 }
 
 fn memory(work: &str, mut command: Command, goal: u64) {
@@ -36,7 +36,7 @@ pub fn run() {
         "`exec`, beside `kubectl get --raw`",
         100,
         [exec(), cluster.kubectl(&format!("get --raw {CONFIGS}"))],
-        1.0,
+        Some(1.0),
     );
     memory("`exec`", exec(), 20);
 
@@ -50,7 +50,7 @@ pub fn run() {
         "`check` on one file, beside `kubectl apply --dry-run=server`",
         50,
         [check(MANIFEST.as_ref()), dry_run],
-        0.1,
+        Some(0.1),
     );
 
     let folder = tempfile::tempdir().unwrap();
@@ -59,11 +59,34 @@ pub fn run() {
         std::fs::write(&path, POD.repeat(megabytes * 1_000_000 / POD.len())).unwrap();
         path
     });
-    compare("`check` on a 50 MB stream, beside 5 MB", 5, [check(&large), check(&small)], 12.0);
+    compare(
+        "`check` on a 50 MB stream, beside 5 MB",
+        5,
+        [check(&large), check(&small)],
+        Some(12.0),
+    );
     memory("`check` on 50 MB", check(&large), 300);
 
     cluster.patch("cluster", json!({"spec": {"daemon": {"statusPollPeriodSeconds": 45}}}));
     fleet(&cluster);
+    doctor(&cluster);
+}
+
+fn doctor(cluster: &Cluster) {
+    cluster.kubectl("apply -k tests/operator").ok();
+    std::thread::scope(|scope| {
+        let nodes = Nodes::start(scope, cluster);
+        nodes.add_fleet(5000, &cluster.tool("bootc-config", "exec daemon -- true").ok().stderr);
+        let doctor = || cluster.tool("bootc-config", "doctor");
+        doctor().ok().says("5,000 daemons run with 45");
+        compare(
+            "`doctor` with 5,000 daemon pods, beside `kubectl get pods`",
+            3,
+            [doctor(), cluster.kubectl("get pods --all-namespaces")],
+            None,
+        );
+        memory("that `doctor`", doctor(), 100);
+    });
 }
 
 /// Each start builds its own client, so each makes its own TLS connection.

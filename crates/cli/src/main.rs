@@ -76,7 +76,8 @@ async fn run(command: Command) -> Exit {
 fn completions(shell: clap_complete::Shell, format: Format) -> Exit {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Command::command(), "bootc-config", &mut script);
-    let script = String::from_utf8_lossy(&script);
+    // For bash, clap_complete spells the hyphen of our name in two ways, and so completes no flag.
+    let script = String::from_utf8_lossy(&script).replace("bootc__subcmd__config", "bootc__config");
     match format {
         Format::Text => print(&script),
         Format::Json => print(&output::json(&serde_json::json!({"script": script}))),

@@ -73,7 +73,12 @@ test("the page, from a file", async (t) => {
   await t.test("counts thousands of faults, shows a few, and does not check between key presses", async () => {
     await page.clock.install();
     await page.clock.pauseAt(Date.now() + 60_000);
-    await results(withPeriod(1) + Array.from({ length: 5000 }, (_, index) => `    key${index}: 1\n`).join(""));
+    // As a paste does. Playwright's fill types line by line.
+    await page.$eval("#manifest", (area, text) => {
+      area.value = text;
+      area.focus();
+      area.dispatchEvent(new Event("input"));
+    }, withPeriod(1) + Array.from({ length: 5000 }, (_, index) => `    key${index}: 1\n`).join(""));
     await page.clock.runFor(1000);
     assert.match(await page.innerText("section:last-child"), /^Invalid: more than 1,000 errors\s+The first 20 are shown/);
     assert.equal(await page.locator("#diagnostics li").count(), 20);

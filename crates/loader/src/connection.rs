@@ -16,7 +16,7 @@ use rustls::crypto::{CryptoProvider, ring};
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
-use crate::error::{Cause, Error};
+use crate::error::Error;
 use crate::refusal;
 use crate::reply::Reply;
 use crate::target::Target;
@@ -75,7 +75,7 @@ impl Chosen {
         config.connect_timeout = patience.or(config.connect_timeout);
         let built = blocking(move || runtime.block_on(async { Client::try_from(config) })).await;
         let refusal = match built {
-            Some(Ok(client)) => return Ok(Connection { client, files }),
+            Some(Ok(client)) => return Ok(Connection { client, files, patience }),
             Some(Err(error)) => refusal::client(&error, &files),
             None => refusal::crashed(&files),
         };
@@ -99,11 +99,12 @@ pub(crate) async fn blocking<T: Send + 'static>(
 pub struct Connection {
     client: Client,
     files: Arc<[PathBuf]>,
+    patience: Option<Duration>,
 }
 
 impl From<Client> for Connection {
     fn from(client: Client) -> Self {
-        Self { client, files: [].into() }
+        Self { client, files: [].into(), patience: None }
     }
 }
 
@@ -148,10 +149,14 @@ impl Connection {
     }
 
     async fn exchange(&self, request: Request<Body>) -> Result<Reply, Error> {
-        let unreachable = |error: kube::Error| Error::Unreachable {
-            source: refusal::known(&error, &self.files)
-                .map_or_else(|| Cause::from(error), Cause::from),
-        };
+        let unreachable =
+            |error: kube::Error| match (refusal::known(&error, &self.files), self.patience) {
+                (Some(refusal), _) => Error::Unreachable { source: refusal.into() },
+                (None, Some(deadline)) if is_timeout(&error) => {
+                    Error::TimedOut { deadline, plugin: None }
+                }
+                (None, _) => Error::Unreachable { source: error.into() },
+            };
         let (head, mut frames) = self.client.send(request).await.map_err(unreachable)?.into_parts();
         let mut body = Vec::new();
         while let Some(frame) = frames.frame().await {
@@ -162,6 +167,13 @@ impl Connection {
         }
         Ok(Reply { status: head.status, headers: head.headers, body })
     }
+}
+
+fn is_timeout(error: &(dyn std::error::Error + 'static)) -> bool {
+    error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == std::io::ErrorKind::TimedOut)
+        || error.source().is_some_and(is_timeout)
 }
 
 fn request(method: Method, path: &str, body: Option<&Value>) -> Result<Request<Body>, Error> {

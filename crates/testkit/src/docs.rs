@@ -45,3 +45,12 @@ pub fn run_transcripts(wanted: fn(&str) -> bool) -> usize {
     }
     ran
 }
+
+/// The first block of one language under a heading of a page in `docs`.
+pub fn block(page: &str, heading: &str, language: &str) -> String {
+    let text = std::fs::read_to_string(root().join("docs").join(page)).unwrap();
+    let (_, section) = text
+        .split_once(&format!("# {heading}\n"))
+        .unwrap_or_else(|| panic!("{page} has no {heading}"));
+    blocks(section, language)[0].into()
+}

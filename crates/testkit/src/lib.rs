@@ -7,6 +7,7 @@ mod cluster;
 pub mod docs;
 mod fixtures;
 pub mod generate;
+mod node;
 mod pod;
 mod policy_server;
 mod process;
@@ -22,6 +23,7 @@ use std::sync::LazyLock;
 use bootc_config_host::Policy;
 pub use cluster::{CONFIGS, Cluster, Crd};
 pub use fixtures::{HEAD, config, create, poll, request, update, with_period};
+pub use node::{Controllers, Nodes, PodState};
 pub use policy_server::PolicyServer;
 pub use process::{Output, Run, eventually, find_tool, root, shell, tool, yaml_documents};
 pub use proxy::Proxy;
@@ -29,7 +31,7 @@ pub use registry::Registry;
 pub use scripted::{Request, Scripted, respond};
 pub use shared::Shared;
 pub use tls::Tls;
-pub use webhook::embedded_webhook;
+pub use webhook::{embedded_webhook, scripted_webhook};
 
 /// The built and annotated policy, compiled once.
 pub static POLICY: LazyLock<Policy> =

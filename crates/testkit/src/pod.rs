@@ -25,6 +25,19 @@ impl Cluster {
         issued["status"]["token"].as_str().unwrap().into()
     }
 
+    /// A kubeconfig with the token of a service account.
+    pub fn kubeconfig_of(&self, namespace: &str, account: &str) -> std::path::PathBuf {
+        let server = format!("https://127.0.0.1:{}", self.port());
+        self.file(
+            &format!("{namespace}.{account}"),
+            crate::cluster::kubeconfig(
+                &server,
+                Some(&self.tls.ca),
+                &self.token(namespace, account),
+            ),
+        )
+    }
+
     /// bubblewrap with an empty root and what the kubelet gives a pod of this account. The caller
     /// adds mounts, then `--remount-ro /` and a command.
     pub fn pod(&self, namespace: &str, account: &str) -> Command {
@@ -45,13 +58,14 @@ impl Cluster {
     /// A pod whose image is this machine's `/usr`, with our binary at `/bootc-config/bootc-config`.
     pub fn pod_with_binary(&self, namespace: &str, account: &str) -> Command {
         let mut pod = self.pod(namespace, account);
+        pod.args(["--dev", "/dev"]);
         for folder in ["/usr", "/bin", "/lib", "/lib64"] {
             pod.args(["--ro-bind-try", folder, folder]);
         }
         pod.arg("--ro-bind")
             .arg(tool("bootc-config").get_program())
             .arg("/bootc-config/bootc-config");
-        pod.args(["--remount-ro", "/"]);
+
         pod
     }
 }

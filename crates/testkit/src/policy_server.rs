@@ -16,10 +16,10 @@ pub struct PolicyServer {
 }
 
 impl PolicyServer {
-    /// Pulls `module` from `registry`, and serves it to `cluster` with the shipped grant.
+    /// Pulls `module` from `registry`, or reads it from a file, and serves it to `cluster` with the shipped grant.
     pub fn enforcing(
         cluster: &Cluster,
-        registry: &Registry,
+        registry: Option<&Registry>,
         module: &str,
         settings: Value,
     ) -> Self {
@@ -32,8 +32,10 @@ impl PolicyServer {
             // What Kubewarden's controller gives a cluster-wide policy.
             "hostCapabilities": ["*"],
         }});
-        let sources =
-            cluster.file("sources.yml", json!({"insecure_sources": [registry.host()]}).to_string());
+        let sources = cluster.file(
+            "sources.yml",
+            json!({"insecure_sources": Vec::from_iter(registry.map(Registry::host))}).to_string(),
+        );
         let server = Self::start(&policies, |command| {
             command
                 .env("KUBECONFIG", cluster.kubeconfig("policy-server"))
@@ -53,22 +55,44 @@ impl PolicyServer {
         })
     }
 
+    /// A policy-server for `policies.yml` in `folder`, on loopback.
+    fn command(folder: &std::path::Path, [port, readiness]: [u16; 2], trust: &str) -> Command {
+        let mut command = tool("policy-server");
+        // By default it listens on every address, and asks Sigstore for a trust root.
+        command
+            .current_dir(folder)
+            .args(["--addr=127.0.0.1", &format!("--sigstore-trust-config={trust}")]);
+        command.args([format!("--port={port}"), format!("--readiness-probe-port={readiness}")]);
+        command
+    }
+
+    /// Whether a server starts in `folder`, which holds `policies.yml`, `sources.yml` and
+    /// `verification.yml`. If not, this gives its log.
+    pub fn verifying(folder: &std::path::Path, trust: &str) -> Result<(), String> {
+        let command = |ports| {
+            let mut command = Self::command(folder, ports, trust);
+            command.args([
+                "--ignore-kubernetes-connection-failure",
+                "--sources-path=sources.yml",
+                "--verification-path=verification.yml",
+            ]);
+            command
+        };
+        Server::try_start(&folder.join("policy-server.log"), command, is_listening).map(drop)
+    }
+
     fn start(policies: &Value, adjust: impl Fn(&mut Command)) -> Self {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("policies.yml"), policies.to_string()).unwrap();
-        let command = |[port, readiness]: [u16; 2]| {
-            let mut command = tool("policy-server");
-            // By default it listens on every address, and asks Sigstore for a trust root.
-            command
-                .current_dir(&folder)
-                .args(["--addr=127.0.0.1", "--sigstore-trust-config=/dev/null"]);
-            command.args([format!("--port={port}"), format!("--readiness-probe-port={readiness}")]);
+        let command = |ports| {
+            // With this trust configuration, the server verifies no signature at all.
+            let mut command = Self::command(folder.path(), ports, "/dev/null");
             adjust(&mut command);
             command
         };
-        let ready = |port| std::net::TcpStream::connect(("127.0.0.1", port)).is_ok();
+
         Self {
-            server: Server::start(&folder.path().join("policy-server.log"), command, ready),
+            server: Server::start(&folder.path().join("policy-server.log"), command, is_listening),
             _folder: folder,
         }
     }
@@ -77,4 +101,8 @@ impl PolicyServer {
     pub fn port(&self) -> u16 {
         self.server.port
     }
+}
+
+fn is_listening(port: u16) -> bool {
+    std::net::TcpStream::connect(("127.0.0.1", port)).is_ok()
 }

@@ -177,6 +177,16 @@ impl Server {
         command: impl Fn([u16; 2]) -> Command,
         ready: impl Fn(u16) -> bool,
     ) -> Self {
+        Self::try_start(log, command, ready)
+            .unwrap_or_else(|log| panic!("the server keeps exiting:\n{log}"))
+    }
+
+    /// The server, or else its log.
+    pub(crate) fn try_start(
+        log: &Path,
+        command: impl Fn([u16; 2]) -> Command,
+        ready: impl Fn(u16) -> bool,
+    ) -> Result<Self, String> {
         for _ in 0..3 {
             let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
             let ports = listeners.map(|listener| listener.local_addr().unwrap().port());
@@ -192,10 +202,10 @@ impl Server {
                 server.has_exited() || ready(ports[0])
             });
             if !server.has_exited() {
-                return server;
+                return Ok(server);
             }
         }
-        panic!("the server keeps exiting:\n{}", std::fs::read_to_string(log).unwrap());
+        Err(std::fs::read_to_string(log).unwrap())
     }
 
     pub(crate) fn id(&self) -> u32 {

@@ -41,7 +41,13 @@ impl Cluster {
     }
 
     fn reset(&self) {
-        self.delete_all("/apis/admissionregistration.k8s.io/v1", "validatingwebhookconfigurations");
+        for plural in [
+            "validatingwebhookconfigurations",
+            "validatingadmissionpolicybindings",
+            "validatingadmissionpolicies",
+        ] {
+            self.delete_all("/apis/admissionregistration.k8s.io/v1", plural);
+        }
         eventually("no policy is called", || {
             !self.probe().contains("denied") && !self.probe().contains("webhook")
         });
@@ -53,25 +59,35 @@ impl Cluster {
         }
         self.clear();
         for (group, plurals) in [
-            ("/apis/rbac.authorization.k8s.io/v1", &["clusterrolebindings", "clusterroles"][..]),
-            ("/apis/apps/v1", &["deployments", "daemonsets"]),
-            ("/api/v1", &["pods"]),
+            (
+                "/apis/rbac.authorization.k8s.io/v1",
+                &["clusterrolebindings", "clusterroles", "rolebindings", "roles"][..],
+            ),
+            ("/apis/apps/v1", &["deployments", "daemonsets", "replicasets", "controllerrevisions"]),
+            ("/api/v1", &["pods", "nodes"]),
         ] {
             plurals.iter().for_each(|plural| self.delete_all(group, plural));
         }
         let crds = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
         let others =
             format!("{crds}?fieldSelector=metadata.name!=bootcoperatorconfigs.node.bootc.dev");
-        self.send("DELETE", &others, &Value::Null);
+        // One by one, since deleting the collection would leave their objects behind.
         eventually("other CRDs are gone", || {
-            self.send("GET", &others, &Value::Null)["items"] == json!([])
+            let list = self.send("GET", &others, &Value::Null);
+            let names = list["items"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|crd| crd["metadata"]["name"].as_str().unwrap());
+            names.map(|name| self.request("admin", "DELETE", &format!("{crds}/{name}"), "")).count()
+                == 0
         });
         self.kubectl("create --validate=false -f deploy/rbac.yaml --save-config").ok();
         eventually("the workloads may list", || self.verbs("daemon") == ["list"]);
     }
 
     /// Deletes all of one resource, in every namespace, but for Kubernetes' own.
-    fn delete_all(&self, group: &str, plural: &str) {
+    pub(crate) fn delete_all(&self, group: &str, plural: &str) {
         let query = "labelSelector=!kubernetes.io/bootstrapping&limit=500";
         let (status, list) = self.request("admin", "GET", &format!("{group}/{plural}?{query}"), "");
         assert_eq!(status, 200, "{list}");

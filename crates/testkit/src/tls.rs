@@ -14,7 +14,7 @@ use ureq::tls::{Certificate, RootCerts, TlsConfig};
 pub struct Tls {
     /// The certificate that signed `certificate`.
     pub ca: String,
-    /// For 127.0.0.1.
+    /// For 127.0.0.1, and for a name that tests map to it.
     pub certificate: String,
     /// That of `certificate`.
     pub key: String,
@@ -57,7 +57,7 @@ impl Tls {
         let authority =
             CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
         let key = KeyPair::generate().unwrap();
-        let certificate = CertificateParams::new(["127.0.0.1".into()])
+        let certificate = CertificateParams::new(["127.0.0.1".into(), "api.test".into()])
             .unwrap()
             .signed_by(&key, &authority)
             .unwrap();

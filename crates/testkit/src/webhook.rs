@@ -31,12 +31,15 @@ impl Cluster {
                 "rules": spec["rules"],
                 "matchConditions": spec["matchConditions"],
                 "failurePolicy": spec["failurePolicy"],
-                "sideEffects": "None",
+                "timeoutSeconds": spec["timeoutSeconds"],
+        "sideEffects": "None",
                 "admissionReviewVersions": ["v1"],
             }],
         });
         self.kubectl("apply -f -").feed(configuration.to_string()).exits(0);
-        eventually("the webhook is called", || self.probe().contains("denied the request"));
+        eventually("the webhook is called", || {
+            self.probe_for("kubewarden").contains("denied the request")
+        });
     }
 
     /// Takes the policy out of the API server's path.
@@ -46,17 +49,48 @@ impl Cluster {
     }
 
     pub(crate) fn probe(&self) -> String {
+        self.probe_for("any")
+    }
+
+    fn probe_for(&self, engine: &str) -> String {
         let mut probe = config("probe", json!({}));
-        probe["metadata"]["annotations"] = json!({"bootc-config/probe": ""});
+        probe["metadata"]["annotations"] = json!({"bootc-config/probe": engine});
         self.request("admin", "POST", &format!("{CONFIGS}?dryRun=All"), &probe.to_string()).1
     }
 
-    /// Applies a minimal ClusterAdmissionPolicy CRD.
+    /// Applies the least of Kubewarden's CRDs, and its default PolicyServer.
     pub fn add_kubewarden_crd(&self) {
-        self.kubectl("apply -f crates/testkit/clusteradmissionpolicy-crd.yaml").ok();
+        self.kubectl("apply -f crates/testkit/kubewarden-crds.yaml").ok();
+        let server = json!({"apiVersion": "policies.kubewarden.io/v1", "kind": "PolicyServer", "metadata": {"name": "default"}, "spec": {"serviceAccountName": "policy-server"}});
         eventually("policies are served", || {
             self.kubectl("get clusteradmissionpolicies").run().code == 0
+                && self.kubectl("apply -f -").feed(server.to_string()).code == 0
         });
+    }
+
+    /// Applies what the chart renders for `values`, but for the CRD.
+    pub fn apply_chart(&self, values: &Value) {
+        let mut helm = self.tool(
+            "helm",
+            "template deploy/chart --kube-version=1.34.3 --set crd.install=false --values -",
+        );
+        let rendered = helm.feed(values.to_string()).exits(0).stdout;
+        self.kubectl("apply --validate=strict -f -").feed(rendered).exits(0);
+    }
+
+    /// Takes every ValidatingAdmissionPolicy out of force.
+    pub fn remove_admission_policy(&self) {
+        self.delete_all("/apis/admissionregistration.k8s.io/v1", "validatingadmissionpolicies");
+        eventually("the old policy is gone", || {
+            !self.probe().contains("ValidatingAdmissionPolicy")
+        });
+    }
+
+    /// Deploys our ValidatingAdmissionPolicy, and waits until it answers.
+    pub fn deploy_admission_policy(&self, settings: &Value) {
+        self.remove_admission_policy();
+        self.apply_chart(&json!({"kubewarden": {"enabled": false}, "admissionPolicy": {"enabled": true}, "settings": settings}));
+        eventually("the policy answers", || self.probe().contains("ValidatingAdmissionPolicy"));
     }
 
     /// Applies `deploy/policy.yaml`, with the CRD that it needs.
@@ -75,6 +109,29 @@ pub(crate) fn shipped_policy() -> Value {
         yaml_documents(&std::fs::read_to_string(root().join("deploy/policy.yaml")).unwrap());
     documents.into_iter().find(|object| object["kind"] == "ClusterAdmissionPolicy").unwrap()["spec"]
         .take()
+}
+
+/// A webhook that denies with `answer()`, which may take its time.
+pub fn scripted_webhook<'s>(
+    scope: &'s Scope<'s, '_>,
+    cluster: &Cluster,
+    answer: impl Fn() -> String + Send + Sync + 's,
+) -> Scripted {
+    let server = Scripted::listen(scope, Some(&cluster.tls), move |request, out| {
+        let uid = &serde_json::from_str::<Value>(&request.body)?["request"]["uid"];
+        respond(
+            out,
+            200,
+            &review(json!({"uid": uid, "allowed": false, "status": {"message": answer()}})),
+        )
+    });
+    cluster.register_webhook(server.port());
+    server
+}
+
+fn review(response: Value) -> String {
+    json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response})
+        .to_string()
 }
 
 /// Serves the built policy from the embedded host, for tests that must run without Kubewarden.
@@ -104,7 +161,7 @@ pub fn embedded_webhook<'s>(
             .unwrap();
         let status = json!({"message": verdict.message, "code": verdict.code});
         let response = json!({"uid": request["uid"], "allowed": verdict.accepted, "status": status, "warnings": verdict.warnings});
-        respond(out, 200, &json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}).to_string())
+        respond(out, 200, &review(response))
     });
     cluster.register_webhook(server.port());
     server

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use granit_parser::{ErrorKind, Event, Parser, ScanError, StrInput, StructureStyle};
+use granit_parser::{
+    ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, StructureStyle, Tag,
+};
 
 use super::dialect::{self, Context, Dialect};
 use super::fault::syntax;
@@ -178,15 +180,7 @@ impl<'a> Builder<'_, 'a> {
                 self.alias(anchor_id, span)?
             }
             Event::Scalar { value, style, tag, .. } => {
-                if style.is_literal() || style.is_folded() {
-                    self.dialect.block(&value, range.clone())?;
-                }
-                self.dialect.scalar(range.clone(), style, context)?;
-                // An alias copies text that had to be unescaped, so long text counts for more.
-                self.expanded += if let Cow::Owned(text) = &value { text.len() / 32 } else { 0 };
-                let data =
-                    scalar::read(value, style, tag.as_deref()).map_err(|fault| fault.at(span))?;
-                Node { data, span }
+                self.scalar(value, style, tag.as_deref(), span, context)?
             }
             Event::SequenceStart { style, .. } => {
                 self.collection(false, style, (range, column), context, is_items)?
@@ -202,6 +196,23 @@ impl<'a> Builder<'_, 'a> {
         }
         self.deepest = self.deepest.max(deepest);
         Ok(node)
+    }
+
+    fn scalar(
+        &mut self,
+        value: Cow<'a, str>,
+        style: ScalarStyle,
+        tag: Option<&Tag>,
+        span: Span,
+        context: Context,
+    ) -> Result<Node<'a>, Diagnostic> {
+        if style.is_literal() || style.is_folded() {
+            self.dialect.block(&value, span.range())?;
+        }
+        self.dialect.scalar(span.range(), style, context)?;
+        // An alias copies text that had to be unescaped, so long text counts for more.
+        self.expanded += if let Cow::Owned(text) = &value { text.len() / 32 } else { 0 };
+        Ok(Node { data: scalar::read(value, style, tag).map_err(|fault| fault.at(span))?, span })
     }
 
     fn grow(&mut self, values: usize, height: usize, span: Span) -> Result<(), Diagnostic> {
@@ -297,16 +308,7 @@ impl<'a> Builder<'_, 'a> {
     ) -> Result<usize, Diagnostic> {
         let key_span = key.span;
         let is_merge = self.text.get(key_span.range()) == Some("<<");
-        let key = match key.data {
-            Data::Text(text) => text,
-            Data::Bool(_) | Data::Int { .. } => key.describe().into(),
-            Data::Float(value) => scalar::float_key(value).into(),
-            _ => {
-                let fault =
-                    Diagnostic::error(Code::Syntax, format!("a key cannot be {}", key.describe()));
-                return Err(fault.help("put the key in quotes").at(key_span));
-            }
-        };
+        let key = key_text(key)?;
         // Keys are not values, as JSON counts them.
         self.held -= 1;
         let event = self.next()?;
@@ -321,27 +323,49 @@ impl<'a> Builder<'_, 'a> {
             merged.push(false);
             return Ok(end);
         }
-        // Of several maps to merge, the first wins.
-        for source in
-            value.list().filter(|_| !is_alias).unwrap_or(std::slice::from_ref(&value)).iter().rev()
-        {
-            if !source.is_map() {
-                let fault = Diagnostic::error(
-                    Code::Syntax,
-                    format!("<< cannot merge {}", source.describe()),
-                );
-                return Err(fault.help("give it a map, or a list of maps").at(source.span));
-            }
-            // A key that the source repeats would be dropped, so it must stay to be reported.
-            let mut later = HashSet::new();
-            let mut droppable: Vec<_> =
-                source.entries().iter().rev().map(|entry| later.insert(&entry.key)).collect();
-            droppable.reverse();
-            entries.extend_from_slice(source.entries());
-            merged.append(&mut droppable);
-        }
+        merge(&value, is_alias, entries, merged)?;
         Ok(end)
     }
+}
+
+fn key_text(key: Node<'_>) -> Result<Cow<'_, str>, Diagnostic> {
+    Ok(match key.data {
+        Data::Text(text) => text,
+        Data::Bool(_) | Data::Int { .. } => key.describe().into(),
+        Data::Float(value) => scalar::float_key(value).into(),
+        _ => {
+            let fault =
+                Diagnostic::error(Code::Syntax, format!("a key cannot be {}", key.describe()));
+            return Err(fault.help("put the key in quotes").at(key.span));
+        }
+    })
+}
+
+/// Adds the entries that the value of a `<<` stands for.
+fn merge<'a>(
+    value: &Node<'a>,
+    is_alias: bool,
+    entries: &mut Vec<Entry<'a>>,
+    merged: &mut Vec<bool>,
+) -> Result<(), Diagnostic> {
+    // Of several maps to merge, the first wins.
+    for source in
+        value.list().filter(|_| !is_alias).unwrap_or(std::slice::from_ref(value)).iter().rev()
+    {
+        if !source.is_map() {
+            let fault =
+                Diagnostic::error(Code::Syntax, format!("<< cannot merge {}", source.describe()));
+            return Err(fault.help("give it a map, or a list of maps").at(source.span));
+        }
+        // A key that the source repeats would be dropped, so it must stay to be reported.
+        let mut later = HashSet::new();
+        let mut droppable: Vec<_> =
+            source.entries().iter().rev().map(|entry| later.insert(&entry.key)).collect();
+        droppable.reverse();
+        entries.extend_from_slice(source.entries());
+        merged.append(&mut droppable);
+    }
+    Ok(())
 }
 
 /// Drops merged entries that a later one overrides. In kubectl a merge also overrides the keys

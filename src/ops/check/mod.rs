@@ -13,7 +13,7 @@ use crate::document::manifest::Source;
 use crate::model::PolicySettings;
 use crate::ops::file::UNNAMED_INPUT;
 use crate::ops::settings_file::Limits;
-use crate::report::{Code, Diagnostic};
+use crate::report::{Code, Diagnostic, Span};
 use crate::rules::crd::Crd;
 use crate::syntax::identity::KIND;
 use cluster::Enforced;
@@ -93,7 +93,14 @@ impl Checker {
                 Code::NoInput,
                 "the input holds no document, so nothing was checked",
             );
-            pass.findings.push(warning.help("check the path, or the command that wrote the input"));
+            let location = pass
+                .first_named
+                .as_ref()
+                .and_then(|file| Source { file, text: "".into() }.locate(Span::default()));
+            pass.findings.push(Diagnostic {
+                location,
+                ..warning.help("check the path, or the command that wrote the input")
+            });
         }
         if require_config && pass.first.0.is_none() {
             let fault = Diagnostic::error(Code::Required, format!("the input holds no {KIND}"));

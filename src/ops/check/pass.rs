@@ -37,6 +37,8 @@ pub(super) struct Pass {
     pub(super) learnt: Enforced,
     pub(super) first: First,
     pub(super) has_document: bool,
+    /// The first file that was named, which is the one to blame if there is no document.
+    pub(super) first_named: Option<String>,
     pub(super) configs: Vec<CheckedConfig>,
     pub(super) findings: Findings,
     pub(super) summary: Summary,
@@ -53,6 +55,9 @@ impl Pass {
                 _ => self.patches(&source, role, false),
             },
         };
+        if role == Role::Named && self.first_named.is_none() {
+            self.first_named = Some(file.into());
+        }
         let matters = held || !found.is_empty();
         let is_checked = matters || role == Role::Named;
         *(if is_checked {

@@ -7,8 +7,8 @@ use crate::document::manifest::{Source, split};
 use crate::report::{Code, Diagnostic, Findings};
 use crate::rules::crd::Crd;
 use crate::rules::objects::{self, means_our_kind};
-use crate::rules::policy;
-use crate::syntax::identity::{GROUP, KIND};
+use crate::rules::policy::{self, POLICY_NAME};
+use crate::syntax::identity::{CRD_NAME, GROUP, KIND, PLURAL};
 
 /// Whether a file can be ours at all. Nearly every file of a repository stops here, unparsed.
 pub fn mentions_us(bytes: &[u8]) -> bool {
@@ -78,6 +78,13 @@ fn looks_ours(text: &str) -> bool {
     let outermost = |key| values(key).find_map(|(word, is_outermost)| is_outermost.then_some(word));
     let in_our_group = outermost("apiVersion").is_some_and(is_our_version);
     match outermost("kind") {
+        // Were these skipped, their limits would go unchecked. As templates they hold no values to check.
+        Some("ClusterAdmissionPolicy") => {
+            text.contains(PLURAL) && text.contains(POLICY_NAME) && !text.contains("{{")
+        }
+        Some("CustomResourceDefinition") => {
+            values("name").any(|(name, _)| name == CRD_NAME) && !text.contains("{{")
+        }
         Some("List") => values("kind").any(|(kind, _)| kind == KIND),
         Some(kind) => means_our_kind(kind.strip_suffix("List").unwrap_or(kind), in_our_group),
         None => in_our_group,

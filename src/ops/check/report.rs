@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use crate::model::Spec;
-use crate::report::{Diagnostic, Findings, escape};
+use crate::report::{Diagnostic, Findings, MAX_DIAGNOSTICS, escape};
 
 /// The result of a check. It serialises to what `bootc-config check --output json` prints.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -78,8 +78,9 @@ impl Report {
             all.valid &= valid;
             all.configs.extend(configs);
             for diagnostic in diagnostics {
+                let is_past_counting = seen.len() > 4 * MAX_DIAGNOSTICS;
                 if diagnostic.location.is_none()
-                    || findings.is_full()
+                    || is_past_counting
                     || seen.insert(diagnostic.to_string())
                 {
                     findings.push(diagnostic);

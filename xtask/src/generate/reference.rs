@@ -59,8 +59,11 @@ Empty or null settings are valid. An unknown key, a bad name or `min` above `max
 ## Diagnostics
 
 Each has `severity` (`error` or `warning`), `code`, `path`, `message` and `help`, and for a file also
-`file`, `line` and `column`. Match on `code` and `path`: the wording may change, and a later release
-may add codes.
+`file`, `line`, `column`, `endLine` and `endColumn`. Columns count characters from 1, and the end is just
+after the last one. Where they apply, there are also `replacement` (the text for that place, if the fix
+is certain), `template` (Helm's source) and `related` (a second place).
+
+Match on `code` and `path`: the wording may change, and a later release may add codes.
 
 | Code | Meaning |
 |---|---|

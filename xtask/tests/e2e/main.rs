@@ -1,6 +1,8 @@
 //! With Kubewarden's real programs. `make e2e-tests` runs these.
 
 mod kwctl;
+mod release;
+mod signatures;
 mod stack;
 
 use bootc_config_testkit::{Registry, Run, tool};

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 fn enforce(cluster: &Cluster, settings: Value) -> PolicyServer {
     let registry = Registry::start();
     cluster.deploy_policy();
-    PolicyServer::enforcing(cluster, &registry, &crate::push(&registry), settings)
+    PolicyServer::enforcing(cluster, Some(&registry), &crate::push(&registry), settings)
 }
 
 fn kubectl(cluster: &Cluster, verb: &str, name: &str, period: Value) -> Output {

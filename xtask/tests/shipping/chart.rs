@@ -1,5 +1,7 @@
 use bootc_config::PolicySettings;
-use bootc_config_testkit::{Cluster, Output, Run, eventually, root, tool, yaml_documents};
+use bootc_config::internal::check::CHART_VALUES;
+use bootc_config_testkit::{Cluster, Output, Run, eventually, root, shell, tool, yaml_documents};
+use rstest::rstest;
 use serde_json::{Value, json};
 
 use crate::copy_of_checkout;
@@ -60,27 +62,26 @@ fn the_policy_is_deployed_as_its_metadata_asks() {
     assert_eq!([&spec["mode"], &spec["failurePolicy"]], ["protect", "Fail"]);
 }
 
-#[test]
-fn a_misspelt_or_contradictory_value_fails_the_template() {
-    for (values, cause) in [
-        ("module=", "module is required"),
-        ("module=example.com/a", "module"),
-        ("module=https://example.com/a:v1", "module"),
-        ("module=example.com/a@sha256:abc", "module"),
-        ("setings.requiredName=a", "setings"),
-        ("policyServer.nmae=a", "nmae"),
-        ("workloads.namespace=", "namespace"),
-        ("settings.requiredNmae=a", "requiredNmae"),
-        ("settings.requiredName=A", "requiredName"),
-        ("settings.unknownFields=allow", "unknownFields"),
-        ("settings.statusPollPeriodSeconds.min=0", "min"),
-        (
-            "settings.statusPollPeriodSeconds.min=10,settings.statusPollPeriodSeconds.max=9",
-            "min 10 is above max 9",
-        ),
-    ] {
-        template(values).exits(1).says(cause);
-    }
+#[rstest]
+#[case::no_module("module=", "module is required")]
+#[case::a_module_with_no_tag("module=example.com/a", "module")]
+#[case::a_module_by_https("module=https://example.com/a:v1", "module")]
+#[case::a_short_digest("module=example.com/a@sha256:abc", "module")]
+#[case::a_misspelt_value("setings.requiredName=a", "setings")]
+#[case::a_misspelt_nested_value("policyServer.nmae=a", "nmae")]
+#[case::no_namespace("workloads.namespace=", "namespace")]
+#[case::a_misspelt_setting("settings.requiredNmae=a", "requiredNmae")]
+#[case::a_bad_name("settings.requiredName=A", "requiredName")]
+#[case::a_bad_choice("settings.unknownFields=allow", "unknownFields")]
+#[case::a_zero_bound("settings.statusPollPeriodSeconds.min=0", "min")]
+#[case::crossed_bounds(
+    "settings.statusPollPeriodSeconds.min=10,settings.statusPollPeriodSeconds.max=9",
+    "min 10 is above max 9"
+)]
+#[case::a_long_timeout("timeoutSeconds=31", "timeoutSeconds")]
+#[case::a_cron_job_with_no_image("rollout.enabled=true", "rollout.image is required")]
+fn a_misspelt_or_contradictory_value_fails_the_template(#[case] values: &str, #[case] cause: &str) {
+    template(values).exits(1).says(cause);
 }
 
 #[test]
@@ -97,7 +98,7 @@ fn values_reach_the_policy_in_a_form_that_it_accepts() {
     let spec = yaml_documents(&rendered).pop().unwrap()["spec"].take();
     assert_eq!([&spec["module"], &spec["policyServer"]], [&format!("registry://{digest}"), "no"]);
     let expected = PolicySettings::from_json(
-        br#"{"requiredName": "1", "statusPollPeriodSeconds": {"max": 1209600}}"#,
+        br#"{"requiredName": "1", "unknownFields": "warn", "statusPollPeriodSeconds": {"max": 1209600}}"#,
     );
     assert_eq!(PolicySettings::from_file("-", rendered.as_bytes()).unwrap(), expected.unwrap());
 }
@@ -116,7 +117,7 @@ fn install_upgrade_and_uninstall_leave_the_configuration_alone() {
     let older_chart = older.path().join("deploy/chart");
     std::fs::copy(root().join("tests/cases/upstream-crd.json"), older_chart.join("files/crd.yaml"))
         .unwrap();
-    helm("install bootc-config --set module=example.com/a:v1").arg(older_chart).ok();
+    helm("install bootc-config --values tests/released/values-0.1.0.yaml --set module=example.com/a:v1").arg(older_chart).ok();
     cluster.await_crd();
     eventually("exactly the documented verbs are granted", || {
         grants() == ["list", "list", "get,list,watch", "list", ""]
@@ -128,6 +129,15 @@ fn install_upgrade_and_uninstall_leave_the_configuration_alone() {
         .kubectl("get crd bootcoperatorconfigs.node.bootc.dev -o yaml")
         .ok()
         .says("maximum: 2147483647");
+    let mut table = String::new();
+    eventually("the columns are served", || {
+        table = cluster.kubectl("get bootcoperatorconfigs").run().stdout;
+        table.contains("BOOTC-POLL-INTERVAL")
+    });
+    assert_eq!(
+        table.lines().nth(1).unwrap().split_whitespace().take(4).collect::<Vec<_>>(),
+        ["mine", "false", "300", "45"]
+    );
     cluster
         .kubectl("get clusteradmissionpolicy bootc-config -o yaml")
         .ok()
@@ -159,36 +169,90 @@ fn install_upgrade_and_uninstall_leave_the_configuration_alone() {
 }
 
 #[test]
-fn the_component_puts_exec_before_both_workloads_and_keeps_their_arguments() {
-    let objects =
-        yaml_documents(&tool("kubectl").args(["kustomize", "tests/operator"]).ok().stdout);
-    for (kind, component, program, args) in [
-        ("Deployment", "controller", "manager", json!(["--leader-elect"])),
-        ("DaemonSet", "daemon", "daemon", Value::Null),
-    ] {
-        let pod = &objects.iter().find(|object| object["kind"] == kind).unwrap()["spec"]["template"]
-            ["spec"];
-        let (init, main) = (&pod["initContainers"][0], &pod["containers"][0]);
-        assert_eq!(
-            main["command"],
-            json!([
-                "/bootc-config/bootc-config",
-                "exec",
-                component,
-                "--retries=30",
-                "--timeout=2m",
-                "--",
-                program
-            ])
+fn the_core_knows_every_value_of_the_chart() {
+    let values = documents("deploy/chart/values.schema.json").remove(0);
+    assert_eq!(values["properties"].as_object().unwrap().keys().collect::<Vec<_>>(), CHART_VALUES);
+}
+
+#[test]
+fn each_engine_can_be_chosen_and_every_object_gets_the_common_labels() {
+    let [role, binding] = ["ClusterRole", "ClusterRoleBinding"];
+    let alone =
+        template("module=,kubewarden.enabled=false,admissionPolicy.enabled=true,crd.install=false")
+            .exits(0)
+            .stdout;
+    assert_eq!(
+        kinds(&yaml_documents(&alone)),
+        [role, binding, "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"]
+    );
+    assert!(!alone.contains("policy-server"));
+    let all = template(
+        "commonLabels.team=a,admissionPolicy.enabled=true,doctor.clusterRole=true,rollout.enabled=true,rollout.image=a,mode=monitor,failurePolicy=Ignore,timeoutSeconds=3",
+    );
+    let objects = yaml_documents(&all.exits(0).stdout);
+    assert!(
+        objects.len() == 16
+            && objects.iter().all(|object| object["metadata"]["labels"] == json!({"team": "a"})),
+        "{}",
+        objects.len()
+    );
+    let spec = |kind: &str| &objects.iter().find(|object| object["kind"] == kind).unwrap()["spec"];
+    let policy = spec("ClusterAdmissionPolicy");
+    assert_eq!(
+        json!([policy["mode"], policy["failurePolicy"], policy["timeoutSeconds"]]),
+        json!(["monitor", "Ignore", 3])
+    );
+    assert_eq!(
+        spec("ValidatingAdmissionPolicyBinding")["validationActions"],
+        json!(["Warn", "Audit"])
+    );
+}
+
+#[test]
+fn it_works_as_a_subchart() {
+    let parent = tempfile::tempdir().unwrap();
+    let script = r#"mkdir "$0/charts"; cp -R deploy/chart "$0/charts/bootc-config"; cd "$0"
+        echo '{apiVersion: v2, name: site, version: 1.0.0, dependencies: [{name: bootc-config, version: "*", condition: bootc-config.enabled}]}' >Chart.yaml"#;
+    shell(script).arg(parent.path()).ok();
+    let render = |enabled: bool| {
+        let values = format!(
+            "--set=global.a=b,bootc-config.module=example.com/a:v1,bootc-config.enabled={enabled}"
         );
-        assert_eq!(
-            (&main["args"], &init["image"]),
-            (&args, &json!("registry.example.com/bootc-config:v1"))
-        );
-        assert!(
-            [&init["volumeMounts"], &main["volumeMounts"], &pod["volumes"]]
-                .iter()
-                .all(|list| list[0]["name"] == "bootc-config")
-        );
-    }
+        yaml_documents(
+            &tool("helm")
+                .args(["template", ".", "--kube-version=1.34.3", &values])
+                .current_dir(&parent)
+                .ok()
+                .stdout,
+        )
+        .len()
+    };
+    assert_eq!(
+        [
+            render(true),
+            render(false),
+            yaml_documents(&template("enabled=false").exits(0).stdout).len()
+        ],
+        [8, 0, 0]
+    );
+}
+
+/// `helm upgrade --reuse-values` renders the new templates with nothing but the old values.
+#[test]
+fn the_values_of_0_1_0_give_the_same_policy() {
+    let copy = copy_of_checkout();
+    std::fs::copy(
+        root().join("tests/released/values-0.1.0.yaml"),
+        copy.path().join("deploy/chart/values.yaml"),
+    )
+    .unwrap();
+    let arguments =
+        ["template", "deploy/chart", "--kube-version=1.34.3", "--set=module=example.com/a:v1"];
+    let mut policy =
+        yaml_documents(&tool("helm").args(arguments).current_dir(&copy).ok().stdout).pop().unwrap();
+    assert_eq!(
+        std::mem::replace(&mut policy["spec"]["settings"], json!({"unknownFields": "warn"})),
+        json!({})
+    );
+    assert_eq!(Some(policy), yaml_documents(&template("enabled=true").stdout).pop());
 }

@@ -1,4 +1,4 @@
-use bootc_config_testkit::{Cluster, Run, docs, root, shell};
+use bootc_config_testkit::{Cluster, Run, docs, shell};
 use serde_json::json;
 
 #[test]
@@ -17,8 +17,7 @@ fn every_link_between_pages_leads_somewhere() {
 }
 
 fn development_sequence() -> String {
-    let text = std::fs::read_to_string(root().join("docs/operating.md")).unwrap();
-    docs::blocks(text.split_once("## A development cluster").unwrap().1, "sh")[0]
+    docs::block("operating.md", "A development cluster", "sh")
         .replace("my-overlay", "tests/operator")
 }
 

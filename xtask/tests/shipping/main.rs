@@ -1,7 +1,11 @@
 //! What a release is made of: generated files, the chart, the artifact and the manual.
 
+mod admission_policy;
 mod chart;
+mod component;
 mod docs;
+mod image;
+mod ownership;
 mod release;
 
 use bootc_config_testkit::Run;

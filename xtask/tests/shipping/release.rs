@@ -1,14 +1,15 @@
 use bootc_config_host::{Policy, cluster_with};
-use bootc_config_testkit::{Registry, Run, cases, root, shell, tool};
+use bootc_config_testkit::{Output, Registry, Run, cases, root, shell, tool};
 use serde_json::Value;
 
 use crate::{copy_of_checkout, xtask};
 
 #[test]
-fn the_module_that_a_release_names_can_be_pulled_by_digest_and_run() {
+fn the_module_and_the_image_that_a_release_names_can_be_pulled_by_digest_and_run() {
     let (registry, folder) = (Registry::start(), tempfile::tempdir().unwrap());
     let at = format!("--registry {}/policies", registry.host());
-    let pushed = xtask(&format!("push {at}")).ok().stdout;
+    let Output { stdout: pushed, stderr, .. } = xtask(&format!("push {at}")).ok();
+    let image = stderr.split_whitespace().last().unwrap();
     let reference = pushed.trim().strip_prefix("registry://").unwrap();
     assert!(reference.contains("/policies/bootc-config@sha256:"), "{reference}");
 
@@ -41,11 +42,40 @@ fn the_module_that_a_release_names_can_be_pulled_by_digest_and_run() {
     let checked =
         there("sha256sum --check SHA256SUMS").says("bootcoperatorconfig.schema.json: OK").stdout;
     assert_eq!(checked.lines().count() + 1, dist.read_dir().unwrap().count());
-    let sbom = there("cat sbom.cdx.json")
-        .says("pkg:cargo/kubewarden-policy-sdk@")
-        .says("pkg:cargo/kube@")
-        .says("pkg:cargo/wasm-bindgen@");
-    assert!(!sbom.stdout.contains("wasmtime"));
+    there(
+        "helm template --kube-version 1.34.3 --set rollout.enabled=true bootc-config-VERSION.tgz",
+    )
+    .says(image);
+    crate::image::the_component_runs(&dist, image);
+
+    for (file, direct, indirect, absent) in [
+        ("sbom", "clap", "rustls", "wasmtime"),
+        ("sbom-policy", "kubewarden-policy-sdk", "strsim", "jsonschema"),
+        ("sbom-js", "wasm-bindgen", "granit-parser", "kube"),
+    ] {
+        let sbom = there(&format!("cat {file}.cdx.json")).json();
+        let named = |name: &str| {
+            sbom["components"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .find(|component| component["name"] == name)
+        };
+        let own = sbom["dependencies"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|entry| entry["ref"] == sbom["metadata"]["component"]["bom-ref"]);
+        let is_direct = |name| {
+            own.unwrap()["dependsOn"].as_array().unwrap().contains(&named(name).unwrap()["bom-ref"])
+        };
+        assert_eq!(
+            (is_direct(direct), is_direct(indirect), named(absent)),
+            (true, false, None),
+            "{file}"
+        );
+        assert_eq!(named(direct).unwrap()["hashes"][0]["alg"], "SHA-256");
+    }
 }
 
 #[test]

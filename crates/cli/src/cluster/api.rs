@@ -19,6 +19,17 @@ use crate::shell::word;
 /// Keeps a page of large pods within the bound on a reply.
 const PAGE: &str = "250";
 
+/// An entry of a custom resource's `status.conditions`. Unlike Kubernetes' own type, it may lack any key.
+#[derive(Default, serde::Deserialize)]
+#[serde(default)]
+pub struct Condition {
+    #[serde(rename = "type")]
+    pub type_: String,
+    pub status: String,
+    pub reason: String,
+    pub message: String,
+}
+
 /// A query parameter that narrows a list.
 pub type Filter<'a> = (&'static str, &'a str);
 pub const EVERYTHING: Filter<'_> = ("labelSelector", "");

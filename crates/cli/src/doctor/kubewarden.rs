@@ -5,7 +5,7 @@ use bootc_config::internal::installed::{POLICY_NAME, is_our_policy};
 use bootc_config::internal::resource::{API_VERSION, GROUP, KIND, PLURAL, VERSION};
 use bootc_config::internal::text::{escape, summary};
 use k8s_openapi::api::admissionregistration::v1::RuleWithOperations;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, ObjectMeta};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -15,7 +15,7 @@ use super::policy_server::{self, KUBEWARDEN_API, Server};
 use super::probe::{Engine, Probe};
 use super::rules::unmatched;
 use crate::cluster::access::Access;
-use crate::cluster::api::{EVERYTHING, malformed};
+use crate::cluster::api::{Condition, EVERYTHING, malformed};
 use crate::output::Faults;
 use crate::shell::word;
 

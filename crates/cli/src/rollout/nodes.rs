@@ -4,10 +4,10 @@ use std::time::{Duration, Instant};
 
 use bootc_config::internal::resource::API_VERSION;
 use bootc_config::{Code, Diagnostic};
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, ObjectMeta};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Deserialize;
 
-use crate::cluster::api::{Api, EVERYTHING};
+use crate::cluster::api::{Api, Condition, EVERYTHING};
 use crate::output::{Faults, count, log, some_of};
 
 const POLL: Duration = Duration::from_secs(5);

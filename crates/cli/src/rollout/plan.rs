@@ -121,8 +121,9 @@ async fn decide(api: &Api, step: &mut Step, force: bool) -> Result<(), Faults> {
     };
     workload.read_logs(api, &mut pods).await;
     let survey = Survey::of(&pods, expected);
+    // A pod that has yet to start will load the right values by itself. One that crashes may wait minutes for its next try.
     let is_current =
-        !survey.current.is_empty() && survey.stale.is_empty() && survey.unknown.is_empty();
+        !survey.current.is_empty() && survey.current.len() + survey.pending.len() == pods.len();
     step.need = match (is_current, is_recorded) {
         (false, _) => Need::Restart,
         (true, false) => Need::Record,

@@ -1,133 +1,155 @@
-use std::sync::Arc;
-
-use bootc_config_testkit::{Cluster, Crd, Run, config, embedded_webhook};
-use serde_json::json;
+use bootc_config_testkit::{CONFIGS, Cluster, Crd, Run, Shared, config, embedded_webhook};
+use rstest::rstest;
+use serde_json::{Value, json};
 
 use crate::{HEAD, cli, cli_on, with_period};
 
-#[test]
-fn bad_input_is_refused_before_any_cluster_is_needed() {
-    for (args, input, cause) in [
-        (
-            "--set daemon.statusPollPeriodSecond=1",
-            String::new(),
-            "write daemon.statusPollPeriodSeconds",
-        ),
-        (
-            "--unset spec.controller.allowInsecureRegistry",
-            String::new(),
-            "write controller.allowInsecureRegistry",
-        ),
-        ("--set daemon.statusPollPeriodSeconds=5m", String::new(), "write 300"),
-        ("--set controller.allowInsecureRegistry", String::new(), "no value is given"),
-        (
-            "--set daemon.statusPollPeriodSeconds=1 --unset daemon.statusPollPeriodSeconds",
-            String::new(),
-            "both set and unset",
-        ),
-        ("-f -", with_period("0"), "out-of-range"),
-        ("-f -", format!("{0}---\n{0}", with_period("1")), "multiple-configs"),
-        ("-f - --replace", String::new(), "holds no BootcOperatorConfig"),
-    ] {
-        cli("apply").args(args.split(' ')).feed(input).exits(1).says(cause);
-    }
-    cli("apply").run().exits(2);
+#[rstest]
+#[case::a_misspelt_name(
+    "--set daemon.statusPollPeriodSecond=1",
+    String::new(),
+    "write daemon.statusPollPeriodSeconds"
+)]
+#[case::a_path_from_the_top(
+    "--unset spec.controller.allowInsecureRegistry",
+    String::new(),
+    "write controller.allowInsecureRegistry"
+)]
+#[case::a_section("--unset daemon", String::new(), "is not a field")]
+#[case::a_duration("--set daemon.statusPollPeriodSeconds=5m", String::new(), "write 300")]
+#[case::no_value("--set controller.allowInsecureRegistry", String::new(), "no value is given")]
+#[case::broken_yaml("--set controller.newer=[a", String::new(), "not valid YAML")]
+#[case::set_and_unset(
+    "--set daemon.statusPollPeriodSeconds=1 --unset daemon.statusPollPeriodSeconds",
+    String::new(),
+    "both set and unset"
+)]
+#[case::a_bad_file("-f -", with_period("0"), "out-of-range")]
+#[case::two_configurations("-f -", format!("{0}---\n{0}", with_period("1")), "multiple-configs")]
+#[case::an_empty_file("-f - --replace", String::new(), "holds no document")]
+#[case::another_kind("-f - --replace", "apiVersion: v1\nkind: Pod".into(), "holds no BootcOperatorConfig")]
+fn bad_input_is_refused_with_no_cluster(
+    #[case] args: &str,
+    #[case] input: String,
+    #[case] cause: &str,
+) {
+    cli("apply").args(args.split(' ')).feed(input).exits(1).says(cause);
 }
 
-#[test]
-fn merge_keeps_other_fields_replace_resets_only_ours_and_both_keep_the_rest() {
-    let cluster = Cluster::with(Crd::Ours);
-    cluster.add_newer_field("newer");
-    let apply = |args: &str| cli_on(&cluster, &format!("apply {args}"));
-    let mut object =
-        config("mine", json!({"controller": {"tagResolutionPeriodSeconds": 7, "newer": "kept"}}));
-    object["metadata"] = json!({"name": "mine", "labels": {"a": "b"}, "annotations": {"c": "d"}, "finalizers": ["example.com/hold"]});
-    let before = cluster.send("POST", bootc_config_testkit::CONFIGS, &object);
-    let state = || {
-        let [live] = &cluster.configs()[..] else { panic!("not one configuration") };
-        for key in ["uid", "labels", "annotations", "finalizers"] {
-            assert_eq!(live["metadata"][key], before["metadata"][key]);
-        }
-        assert_eq!(live["spec"]["controller"]["newer"], "kept");
-        json!([
-            live["spec"]["controller"]["tagResolutionPeriodSeconds"],
-            live["spec"]["daemon"]["statusPollPeriodSeconds"]
-        ])
-    };
-
-    let diff = "- daemon.statusPollPeriodSeconds: 300\n+ daemon.statusPollPeriodSeconds: 45\n";
-    apply("--set daemon.statusPollPeriodSeconds=45 --dry-run").ok().says(diff);
-    apply("-f -")
-        .feed(format!("{HEAD}spec: {{daemon: {{statusPollPeriodSecond: 1}}}}"))
-        .exits(1)
-        .says("write statusPollPeriodSeconds");
-    apply("-f -")
-        .feed(format!("{HEAD}spec: {{daemon: {{misspelt: }}}}"))
-        .exits(1)
-        .says("spec.daemon.misspelt");
-    assert_eq!(cluster.configs(), std::slice::from_ref(&before));
-
-    let merged = apply("-f -")
-        .feed(with_period("45"))
-        .exits(0)
-        .says("\"mine\" updated")
-        .says("300 -> 45")
-        .says("keeps that name");
-    assert!(merged.stdout.contains("restart daemonset/") && !merged.stdout.contains("deployment/"));
-    assert_eq!(state(), json!([7, 45]));
-    let again = apply("--set daemon.statusPollPeriodSeconds=45 -o json").ok().json();
-    assert_eq!((&again["action"], &again["restart"]), (&json!("unchanged"), &json!([])));
-    apply("--replace --set daemon.statusPollPeriodSeconds=50").ok().says("7 -> 300");
-    assert_eq!(state(), json!([300, 50]));
-    apply("--unset daemon.statusPollPeriodSeconds").ok().says("50 -> 300");
-    assert_eq!(state(), json!([300, 300]));
-
-    apply("-f -")
-        .feed(format!("{HEAD}  labels: {{e: f}}\n  finalizers: [example.com/more]\nspec: {{}}"))
-        .exits(0);
-    let metadata = &cluster.configs()[0]["metadata"];
-    assert_eq!(
-        json!([metadata["labels"], metadata["finalizers"]]),
-        json!([{"a": "b", "e": "f"}, ["example.com/hold", "example.com/more"]])
-    );
-    cluster.clear();
-    apply("--replace").run().exits(1).says("is being deleted");
-}
-
-#[test]
-fn a_backup_restores_as_one_object_or_as_a_list() {
-    let cluster = Cluster::with(Crd::Ours);
-    cluster.add_newer_field("newer");
-    cluster.create(
+/// A configuration with metadata and a newer field, none of which `apply` may lose.
+fn with_live_object() -> (Shared, Value) {
+    let cluster = Cluster::shared(Crd::Newer);
+    cluster.kubectl("apply -k tests/operator").ok();
+    let mut object = config(
         "mine",
-        json!({"controller": {"newer": "yes"}, "daemon": {"statusPollPeriodSeconds": 2147483647}}),
+        json!({"controller": {"tagResolutionPeriodSeconds": 7, "pullSecretNamespaces": ["a"]}, "daemon": {"statusPollPeriodSeconds": 8}}),
     );
-    let saved = cluster
-        .patch("mine", json!({"metadata": {"labels": {"a": "1"}}, "status": {"ready": true}}));
-    for what in [
-        "bootcoperatorconfig mine -o yaml",
-        "bootcoperatorconfigs -o yaml --show-managed-fields",
-        "bootcoperatorconfigs -o json",
-    ] {
-        let backup = cluster.kubectl(&format!("get {what}")).ok().stdout;
-        cluster.clear();
-        assert_eq!(
-            cli_on(&cluster, "apply -f -").feed(backup).exits(0).says("\"mine\" created").stderr,
-            ""
-        );
-        let restored = &cluster.configs()[0];
-        assert_eq!(
-            (&restored["spec"], &restored["metadata"]["labels"]),
-            (&saved["spec"], &saved["metadata"]["labels"])
-        );
+    object["metadata"] = json!({"name": "mine", "labels": {"a": "b"}, "annotations": {"c": "d"}, "finalizers": ["example.com/hold"]});
+    let stored = cluster.send("POST", CONFIGS, &object);
+    (cluster, stored)
+}
+
+/// `after` is the controller's period, the newer field and the daemon's period. This CRD has no
+/// defaults, so a null shows that none was written.
+#[rstest]
+#[case::a_file("-f -", with_period("45"), json!([7, ["a"], 45]), "keeps that name")]
+#[case::no_change("--set daemon.statusPollPeriodSeconds=8", String::new(), json!([7, ["a"], 8]), "\"mine\" unchanged")]
+#[case::a_dry_run("--set daemon.statusPollPeriodSeconds=45 --dry-run", String::new(), json!([7, ["a"], 8]), "- daemon.statusPollPeriodSeconds: 8\n+ daemon.statusPollPeriodSeconds: 45\n")]
+#[case::unset("--unset daemon.statusPollPeriodSeconds", String::new(), json!([7, ["a"], null]), "8 -> 300")]
+#[case::replace("--replace --set daemon.statusPollPeriodSeconds=50", String::new(), json!([null, ["a"], 50]), "--prune removes them: controller.pullSecretNamespaces\n")]
+#[case::prune("--replace --prune -f -", with_period("45"), json!([null, null, 45]), "[\"a\"] -> null")]
+#[case::set_a_newer_field("--set controller.pullSecretNamespaces=[b,c]", String::new(), json!([7, ["b", "c"], 8]), "rollout restart deployment/")]
+#[case::unset_a_newer_field("--unset controller.pullSecretNamespaces", String::new(), json!([7, null, 8]), "rollout restart deployment/")]
+fn only_what_is_named_changes(
+    #[case] args: &str,
+    #[case] input: String,
+    #[case] after: Value,
+    #[case] says: &str,
+) {
+    let (cluster, before) = with_live_object();
+    cli_on(&cluster, &format!("apply {args}")).feed(input).exits(0).says(says);
+    let [live] = &cluster.configs()[..] else { panic!("not one configuration") };
+    for key in ["uid", "labels", "annotations", "finalizers"] {
+        assert_eq!(live["metadata"][key], before["metadata"][key]);
     }
+    let (controller, daemon) = (&live["spec"]["controller"], &live["spec"]["daemon"]);
+    assert_eq!(
+        json!([
+            controller["tagResolutionPeriodSeconds"],
+            controller["pullSecretNamespaces"],
+            daemon["statusPollPeriodSeconds"]
+        ]),
+        after
+    );
+}
+
+#[rstest]
+#[case::a_typo_in_a_file(
+    "-f -",
+    "{daemon: {statusPollPeriodSecond: 1}}",
+    "write statusPollPeriodSeconds"
+)]
+#[case::an_unknown_null("-f -", "{daemon: {misspelt: }}", "spec.daemon.misspelt")]
+#[case::a_wrong_type("--set controller.pullSecretNamespaces=a", "{}", "expected a list")]
+#[case::a_misspelt_newer_field(
+    "--set controller.pullSecretNamespace=[a]",
+    "{}",
+    "write controller.pullSecretNamespaces"
+)]
+#[case::a_misspelt_unset("--unset controller.nothing", "{}", "use one of")]
+fn what_the_live_crd_does_not_take_is_not_written(
+    #[case] args: &str,
+    #[case] spec: &str,
+    #[case] cause: &str,
+) {
+    let (cluster, before) = with_live_object();
+    cli_on(&cluster, &format!("apply {args}"))
+        .feed(format!("{HEAD}spec: {spec}"))
+        .exits(1)
+        .says(cause);
+    assert_eq!(cluster.configs(), [before]);
+}
+
+#[test]
+fn a_terminating_configuration_and_a_second_one_are_refused() {
+    let (cluster, _) = with_live_object();
+    cluster.clear();
+    cli_on(&cluster, "apply --replace").run().exits(1).says("is being deleted");
     cluster.create("second", json!({}));
     cli_on(&cluster, "apply --replace").run().exits(1).says("has 2: mine, second");
 }
 
+#[rstest]
+fn a_backup_restores(
+    #[values(
+        "bootcoperatorconfig mine -o yaml",
+        "bootcoperatorconfigs -o yaml --show-managed-fields",
+        "bootcoperatorconfigs -o json"
+    )]
+    what: &str,
+) {
+    let (cluster, saved) = with_live_object();
+    cluster.send(
+        "PATCH",
+        &format!("{CONFIGS}/mine/status"),
+        &json!({"status": {"observedGeneration": 1}}),
+    );
+    let backup = cluster.kubectl(&format!("get {what}")).ok().stdout;
+    cli("check - --crd").arg(Crd::Newer.file()).feed(&backup).exits(0);
+    cluster.patch("mine", json!({"metadata": {"finalizers": null}}));
+    cluster.clear();
+    assert_eq!(
+        cli_on(&cluster, "apply -f -").feed(backup).exits(0).says("\"mine\" created").stderr,
+        ""
+    );
+    for pointer in ["/spec", "/metadata/labels", "/metadata/finalizers"] {
+        assert_eq!(cluster.configs()[0].pointer(pointer), saved.pointer(pointer));
+    }
+}
+
 #[test]
 fn the_merged_result_is_judged_and_the_policy_is_quoted() {
-    let cluster = Arc::new(Cluster::with(Crd::Upstream));
+    let cluster = Cluster::shared(Crd::Upstream);
     cluster.create("cluster", json!({"daemon": {"statusPollPeriodSeconds": 2147483648_u32}}));
     let apply = |args: &str| cli_on(&cluster, &format!("apply {args}")).run();
     apply("--set controller.allowInsecureRegistry=true")
@@ -162,6 +184,7 @@ fn it_waits_for_the_crd_but_not_for_ever() {
 #[test]
 fn a_field_that_a_gitops_tool_applies_gets_a_warning() {
     let cluster = Cluster::shared(Crd::Ours);
+    cluster.kubectl("apply -k tests/operator").ok();
     cluster
         .kubectl("apply --server-side --field-manager kustomize-controller -f -")
         .feed(with_period("60"))
@@ -182,6 +205,7 @@ fn a_field_that_a_gitops_tool_applies_gets_a_warning() {
 #[test]
 fn the_restart_advice_is_printed_once_under_the_policy() {
     let cluster = Cluster::shared(Crd::Ours);
+    cluster.kubectl("apply -k tests/operator").ok();
     cluster.deploy_policy();
     std::thread::scope(|scope| {
         let _policy = embedded_webhook(scope, &cluster, json!({}));

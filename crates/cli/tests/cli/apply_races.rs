@@ -122,15 +122,20 @@ fn a_losing_replace_keeps_the_winners_values() {
     assert_eq!(periods(&cluster), json!([[300, 45]]));
 }
 
+/// `lost` counts requests from the create.
 #[rstest]
-#[case::the_reply_to_the_create(1, "?\r\n")]
-#[case::a_gateways_timeout(1, "HTTP/1.1 504 X\r\nContent-Length: 0\r\n\r\n")]
-#[case::the_look_for_a_rival(2, "?\r\n")]
+#[case::the_reply_to_the_create(0, "?\r\n")]
+#[case::a_gateways_timeout(0, "HTTP/1.1 504 X\r\nContent-Length: 0\r\n\r\n")]
+#[case::the_look_for_a_rival(1, "?\r\n")]
 fn after_a_lost_reply_the_advice_leads_to_the_rival(#[case] lost: usize, #[case] instead: &str) {
     let cluster = Cluster::shared(Crd::Ours);
+    let create = AtomicUsize::new(usize::MAX);
     let output = std::thread::scope(|scope| {
         let proxy = Scripted::start(scope, |request: &Request, out: &mut dyn Write| {
-            if request.number != lost {
+            if request.method == "POST" {
+                create.store(request.number, SeqCst);
+            }
+            if request.number.checked_sub(create.load(SeqCst)) != Some(lost) {
                 return cluster.forward(request, out);
             }
             cluster.create("rival", json!({}));
@@ -155,9 +160,12 @@ fn interrupted(
     cluster: &Cluster,
     rival: impl Fn(usize) -> Option<Value> + Sync,
 ) -> (Output, usize) {
+    let writes = AtomicUsize::new(0);
     std::thread::scope(|scope| {
         let proxy = Scripted::start(scope, |request, out| {
-            if let Some(patch) = rival(request.number / 2).filter(|_| request.method == "PUT") {
+            if request.method == "PUT"
+                && let Some(patch) = rival(writes.fetch_add(1, SeqCst))
+            {
                 cluster.patch("cluster", patch);
             }
             cluster.forward(request, out)
@@ -165,7 +173,7 @@ fn interrupted(
         let output = cli("apply --set daemon.statusPollPeriodSeconds=1 --kubeconfig")
             .arg(proxy.kubeconfig())
             .run();
-        (output, proxy.requests().iter().filter(|request| request.method == "PUT").count())
+        (output, writes.load(SeqCst))
     })
 }
 

@@ -1,7 +1,7 @@
 use bootc_config_testkit::{Run, shell};
 use serde_json::json;
 
-use crate::{cli, with_period};
+use crate::{cli, tree, with_period};
 
 #[test]
 fn json_has_the_documented_shape() {
@@ -14,7 +14,7 @@ fn json_has_the_documented_shape() {
     let warning = json!({
         "severity": "warning", "code": "octal", "path": "spec.daemon.statusPollPeriodSeconds",
         "message": "the leading zero makes this octal, so it is read as 192", "help": "write 300, or 192 if that is meant",
-        "file": "<input>", "line": 7, "column": 30,
+        "file": "<input>", "line": 7, "column": 30, "endLine": 7, "endColumn": 34,
     });
     assert_eq!(report["diagnostics"], json!([warning]));
     assert_eq!(
@@ -46,22 +46,18 @@ fn a_file_name_cannot_break_out_of_an_annotation() {
     std::fs::write(folder.path().join("a,b:\n::c%.yaml"), with_period("5m")).unwrap();
     let output = cli("check . --output github").current_dir(&folder).run().exits(1);
     let annotation = "::error file=a%2Cb%3A\\n%3A%3Ac%25.yaml,line=7,col=30,title=wrong-type::spec.daemon.statusPollPeriodSeconds: \
-                      expected a whole number of seconds, found the string \"5m\"%0Ahelp: write 300\ninvalid: 1 error, 0 warnings\n";
+                      expected a whole number of seconds, found the string \"5m\"%0Ahelp: write 300\ninvalid: 1 error, 0 warnings (1 file checked, 0 skipped)\n";
     assert_eq!(output.stdout, annotation);
 }
 
 #[test]
 fn all_inputs_count_as_one_cluster_and_each_file_counts_once() {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, text) in [
+    let folder = tree([
         ("a.yaml", &*with_period("60")),
         ("notes.txt", "}"),
         (".git/b.yaml", "}"),
         ("deep/pod.json", r#"{"apiVersion": "v1", "kind": "Pod"}"#),
-    ] {
-        std::fs::create_dir_all(folder.path().join(name).parent().unwrap()).unwrap();
-        std::fs::write(folder.path().join(name), text).unwrap();
-    }
+    ]);
     std::os::unix::fs::symlink("a.yaml", folder.path().join("link.yaml")).unwrap();
     cli("check . a.yaml").current_dir(&folder).ok().says("valid: \"cluster\" in ./a.yaml");
     cli("check deep").current_dir(&folder).ok().says("the defaults apply");
@@ -75,7 +71,8 @@ fn all_inputs_count_as_one_cluster_and_each_file_counts_once() {
         .current_dir(&folder)
         .run()
         .exits(1)
-        .says("after \"cluster\" in ./a.yaml")
+        .says("after \"cluster\" in ./a.yaml:4:9")
+        .says("--each or -k")
         .says("deep/b.yml:4:9");
 }
 
@@ -106,4 +103,52 @@ fn helms_output_serves_as_input_and_as_settings() {
         .run()
         .exits(1)
         .says("name it main");
+}
+
+#[test]
+fn no_file_name_reaches_a_line_of_githubs_log_that_is_not_an_annotation() {
+    let folder = tree([("##[stop-commands]x.yaml", with_period("60"))]);
+    assert!(!cli("check . -o github").current_dir(&folder).ok().stdout.contains("##["));
+}
+
+#[test]
+fn a_fault_in_helms_output_names_its_template() {
+    let rendered = format!(
+        "---\n# Source: site/templates/a.yaml\napiVersion: v1\nkind: Pod\n---\n# Source: site/templates/b.yaml\n{}",
+        with_period("0")
+    );
+    cli("check -").feed(&rendered).exits(1).says("rendered from site/templates/b.yaml");
+    assert_eq!(
+        cli("check - -o json").feed(rendered).json()["diagnostics"][0]["template"],
+        "site/templates/b.yaml"
+    );
+}
+
+#[test]
+fn a_failed_render_fails_deny_warnings() {
+    shell("{ helm template missing || true; } | bootc-config check --deny-warnings")
+        .run()
+        .exits(1)
+        .says("no-input");
+}
+
+#[test]
+fn sarif_has_the_rule_the_place_and_the_fix() {
+    let folder = tree([("a b/c.yaml", with_period("5m"))]);
+    let log = cli("check . -o sarif").current_dir(&folder).run().exits(1).json();
+    let (run, region) = (
+        &log["runs"][0],
+        json!({"startLine": 7, "startColumn": 30, "endLine": 7, "endColumn": 32}),
+    );
+    assert_eq!(
+        [&log["version"], &run["tool"]["driver"]["rules"][0]["id"], &run["results"][0]["ruleId"]],
+        ["2.1.0", "wrong-type", "wrong-type"]
+    );
+    let file = json!({"uri": "a%20b/c.yaml"});
+    assert_eq!(
+        run["results"][0]["locations"],
+        json!([{"physicalLocation": {"artifactLocation": file, "region": region}}])
+    );
+    let change = json!({"artifactLocation": file, "replacements": [{"deletedRegion": region, "insertedContent": {"text": "300"}}]});
+    assert_eq!(run["results"][0]["fixes"][0]["artifactChanges"], json!([change]));
 }

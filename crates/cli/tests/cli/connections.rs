@@ -124,7 +124,10 @@ fn a_pod_that_is_not_root_loads_with_its_service_account() {
     let cluster = Cluster::shared(Crd::Ours);
     cluster.create("any", json!({"daemon": {"statusPollPeriodSeconds": 45}}));
     let run = |account, script| {
-        cluster.pod_with_binary("bootc-operator", account).args(["/bin/sh", "-c", script]).run()
+        cluster
+            .pod_with_binary("bootc-operator", account)
+            .args(["--remount-ro", "/", "/bin/sh", "-c", script])
+            .run()
     };
     let script = "/usr/bin/id -u; exec /bootc-config/bootc-config exec daemon -- /bin/echo";
     assert_eq!(

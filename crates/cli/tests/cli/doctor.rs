@@ -1,19 +1,18 @@
-use std::sync::Arc;
-
-use bootc_config_testkit::{Cluster, Crd, Run, embedded_webhook, eventually, shell};
+use bootc_config_testkit::{Cluster, Crd, Run, eventually, poll, shell};
+use rstest::rstest;
 use serde_json::{Value, json};
 
 use crate::cli_on;
 
 /// Each check by its id.
-fn checks(cluster: &Cluster, args: &str) -> Value {
+pub fn checks(cluster: &Cluster, args: &str) -> Value {
     let output = cli_on(cluster, &format!("doctor -o json {args}")).run();
     let checks = output.json()["checks"].as_array().unwrap().clone();
     assert_eq!(output.code == 1, checks.iter().any(|check| check["status"] == "fault"));
     checks.into_iter().map(|check| (check["id"].as_str().unwrap().to_owned(), check)).collect()
 }
 
-fn with_status(checks: &Value, status: &str) -> Vec<String> {
+pub fn with_status(checks: &Value, status: &str) -> Vec<String> {
     checks
         .as_object()
         .unwrap()
@@ -26,15 +25,18 @@ fn with_status(checks: &Value, status: &str) -> Vec<String> {
 /// Waits for one check to have `status` and to say `cause`, and returns it.
 #[track_caller]
 pub fn sees(cluster: &Cluster, id: &str, status: &str, cause: &str) -> Value {
-    eventually(&format!("{id} is {status}"), || checks(cluster, "")[id]["status"] == status);
-    let check = checks(cluster, "")[id].take();
+    let mut check = Value::Null;
+    eventually(&format!("{id} is {status}"), || {
+        check = checks(cluster, "")[id].take();
+        check["status"] == status
+    });
     assert!(check["message"].as_str().unwrap().contains(cause), "{check}");
     check
 }
 
 /// Sees a check go wrong, runs the fix that it prints, and sees it clear.
 #[track_caller]
-pub fn cures(cluster: &Cluster, id: &str, status: &str, cause: &str) {
+pub fn fixes(cluster: &Cluster, id: &str, status: &str, cause: &str) {
     let check = sees(cluster, id, status, cause);
     let others: Vec<_> = with_status(&checks(cluster, ""), "fault")
         .into_iter()
@@ -46,110 +48,115 @@ pub fn cures(cluster: &Cluster, id: &str, status: &str, cause: &str) {
 }
 
 #[test]
-fn the_resource_and_the_workloads_accounts() {
+fn a_missing_crd_and_one_that_is_not_served() {
     let cluster = Cluster::bare();
     cluster.kubectl("apply -f deploy/rbac.yaml").ok();
     sees(&cluster, "singleton", "unknown", "CRD not installed");
-    cures(&cluster, "crd", "fault", "is not installed");
-    sees(&cluster, "enforcement", "warning", "Kubewarden is not installed");
-    sees(&cluster, "daemon-pods", "warning", "is not deployed");
-    cli_on(&cluster, "doctor").ok();
-
-    for id in ["controller-access", "daemon-access"] {
-        cluster
-            .kubectl("patch clusterrolebinding bootc-config-workloads --type json -p")
-            .arg(r#"[{"op": "remove", "path": "/subjects/0"}]"#)
-            .ok();
-        cures(&cluster, id, "fault", "may not list");
-    }
-    assert_eq!(
-        with_status(&checks(&cluster, "--daemon-account other"), "fault"),
-        ["daemon-access"]
-    );
-
-    cluster.create("a", json!({}));
-    cluster.create("b", json!({}));
-    cluster.patch("b", json!({"metadata": {"finalizers": ["example.com/hold"]}}));
-    cures(&cluster, "singleton", "fault", "has 2: a, b");
-    assert_eq!(cluster.configs()[0]["metadata"]["name"], "a");
-
-    cluster.patch("a", json!({"spec": {"daemon": {"statusPollPeriodSeconds": 1000000000.5}}}));
-    cures(&cluster, "values", "fault", "spec.daemon.statusPollPeriodSeconds");
-
+    fixes(&cluster, "crd", "fault", "is not installed");
+    cluster
+        .kubectl(
+            "annotate crd bootcoperatorconfigs.node.bootc.dev argocd.argoproj.io/tracking-id=a",
+        )
+        .ok();
+    fixes(&cluster, "crd", "warning", "Argo CD may prune");
+    let unserve = r#"[{"op": "replace", "path": "/spec/versions/0/served", "value": false}]"#;
     cluster
         .kubectl("patch crd bootcoperatorconfigs.node.bootc.dev --type json -p")
-        .arg(r#"[{"op": "replace", "path": "/spec/versions/0/served", "value": false}]"#)
+        .arg(unserve)
         .ok();
     sees(&cluster, "crd", "fault", "does not serve v1alpha1");
 }
 
 #[test]
-fn the_policy_its_accounts_and_its_probe() {
-    let cluster = Arc::new(Cluster::with(Crd::Ours));
-    cluster.add_kubewarden_crd();
-    sees(&cluster, "policy", "fault", "no ClusterAdmissionPolicy");
-    cluster.deploy_policy();
-    sees(&cluster, "enforcement", "fault", "not in force");
-    let patch = |spec: Value| {
-        cluster
-            .kubectl("patch clusteradmissionpolicy bootc-config --type merge -p")
-            .arg(json!({"spec": spec}).to_string())
-            .ok()
-    };
+fn what_is_absent_is_a_warning_which_can_be_denied_or_skipped() {
+    let cluster = Cluster::shared(Crd::Ours);
+    sees(&cluster, "enforcement", "warning", "Kubewarden is not installed");
+    sees(&cluster, "daemon-pods", "warning", "is not deployed in any namespace");
+    cli_on(&cluster, "doctor").ok();
+    cli_on(&cluster, "doctor --deny-warnings").run().exits(1);
+    let warnings = with_status(&checks(&cluster, ""), "warning").join(",");
+    cli_on(&cluster, &format!("doctor --deny-warnings --skip {warnings}"))
+        .ok()
+        .says("skipped  audit-scanner-access");
+    cli_on(&cluster, "doctor --skip nothing").run().exits(2);
+}
 
-    std::thread::scope(|scope| {
-        let _policy = embedded_webhook(scope, &cluster, json!({}));
-        sees(&cluster, "enforcement", "ok", "code probe");
-        let stored = cluster.create("any-name", json!({}));
-        sees(&cluster, "enforcement", "ok", "code probe");
-        assert_eq!(cluster.configs(), [stored]);
-
-        let verbs = |verbs: Value| {
-            let patch = json!([{"op": "replace", "path": "/rules/0/verbs", "value": verbs}]);
-            cluster
-                .kubectl("patch clusterrole bootc-config-policy-server --type json -p")
-                .arg(patch.to_string())
-                .ok();
-        };
-        verbs(json!(["get"]));
-        sees(&cluster, "enforcement", "fault", "[lookup-failed]");
-        verbs(json!(["get", "list"]));
-        sees(&cluster, "enforcement", "ok", "");
-        cures(&cluster, "policy-server-access", "fault", "may not watch");
-        cluster.kubectl("delete clusterrolebinding bootc-config-audit-scanner").ok();
-        cures(&cluster, "audit-scanner-access", "fault", "may not list");
-
-        patch(json!({"mode": "monitor"}));
-        cures(&cluster, "policy", "fault", "monitor mode");
-        patch(json!({"contextAwareResources": null}));
-        cures(&cluster, "policy", "fault", "context grant");
-        patch(json!({"failurePolicy": "Ignore"}));
-        cures(&cluster, "policy", "warning", "admits everything");
-        patch(json!({"settings": {"requiredNmae": "a"}}));
-        sees(&cluster, "policy", "fault", "write requiredName");
-        patch(json!({"settings": null}));
-    });
-    sees(&cluster, "enforcement", "fault", "failed calling webhook");
-
-    // The probe cannot pass these, with a configuration stored or without.
-    std::thread::scope(|scope| {
-        let _policy = embedded_webhook(
-            scope,
-            &cluster,
-            json!({"requiredName": "main", "statusPollPeriodSeconds": {"max": 5}}),
-        );
-        sees(&cluster, "enforcement", "ok", "denied the probe");
-        cluster.clear();
-        sees(&cluster, "enforcement", "ok", "denied the probe");
-    });
+#[rstest]
+fn an_account_that_may_not_list(#[values("controller", "daemon")] component: &str) {
+    let cluster = Cluster::shared(Crd::Ours);
+    cluster.kubectl("apply -k tests/operator").ok();
+    let id = format!("{component}-access");
+    assert_eq!(
+        with_status(&checks(&cluster, &format!("--{component}-account other")), "fault"),
+        [&*id]
+    );
+    let kind = if component == "daemon" { "daemonset" } else { "deployment" };
+    cluster.kubectl(&format!("-n bootc-operator set serviceaccount {kind} --all another")).ok();
+    fixes(&cluster, &id, "fault", "bootc-operator:another may not list");
 }
 
 #[test]
-fn a_read_only_user_gets_unknown_and_never_ok() {
-    let cluster = Cluster::with(Crd::Ours);
+fn two_configurations() {
+    let cluster = Cluster::shared(Crd::Ours);
+    cluster.create("a", json!({}));
+    cluster.create("b", json!({}));
+    cluster.patch("b", json!({"metadata": {"finalizers": ["example.com/hold"]}}));
+    fixes(&cluster, "singleton", "fault", "has 2: a, b");
+    assert_eq!(cluster.configs()[0]["metadata"]["name"], "a");
+}
+
+#[test]
+fn the_only_configuration_is_terminating() {
+    let cluster = Cluster::shared(Crd::Ours);
+    cluster.create("a", json!({}));
+    cluster.patch("a", json!({"metadata": {"finalizers": ["example.com/hold"]}}));
+    cluster.clear();
+    sees(&cluster, "singleton", "fault", "is terminating, held by example.com/hold");
+}
+
+#[test]
+fn a_stored_bad_value() {
+    let cluster = Cluster::shared(Crd::Ours);
+    cluster.create("a", poll(1000000000.5));
+    fixes(&cluster, "values", "fault", "spec.daemon.statusPollPeriodSeconds");
+}
+
+#[rstest]
+#[case::within("statusPollPeriodSeconds: {min: 45}", 0)]
+#[case::beyond("settings: {statusPollPeriodSeconds: {min: 46}}", 1)]
+#[case::unreadable("requiredNmae: a", 2)]
+fn new_limits_can_be_tried(#[case] settings: &str, #[case] exit: i32) {
+    let cluster = Cluster::shared(Crd::Ours);
+    cluster.create("a", poll(45));
+    cli_on(&cluster, "doctor --settings -").feed(settings).exits(exit).says("settings");
+}
+
+#[test]
+fn a_controller_that_lags() {
+    let cluster = Cluster::shared(Crd::Newer);
+    cluster.create("a", json!({}));
+    cluster.send(
+        "PATCH",
+        &format!("{}/a/status", bootc_config_testkit::CONFIGS),
+        &json!({"status": {"observedGeneration": 1}}),
+    );
+    sees(&cluster, "status", "ok", "generation 1");
+    cluster.patch("a", json!({"spec": poll(9)}));
+    sees(&cluster, "status", "warning", "observedGeneration is 1, and \"a\" is at generation 2");
+}
+
+#[test]
+fn a_user_with_no_rights_gets_unknown_and_never_ok() {
+    let cluster = Cluster::shared(Crd::Ours);
     cluster.deploy_policy();
     let as_nobody = format!("--kubeconfig {}", cluster.kubeconfig("nobody").display());
-    assert_eq!(with_status(&checks(&cluster, &as_nobody), "unknown").len(), 13);
+    let all = checks(&cluster, &as_nobody);
+    assert_eq!((with_status(&all, "unknown").len(), all.as_object().unwrap().len()), (15, 15));
+    assert!(
+        all["workloads"]["message"].as_str().unwrap().contains(
+            "assumed that the daemon is daemonset/bootc-operator-daemon in bootc-operator"
+        )
+    );
 
     cluster.kubectl("create clusterrole reader --verb get,list,watch --resource *.*").ok();
     cluster.kubectl("create clusterrolebinding reader --clusterrole reader --user nobody").ok();

@@ -77,3 +77,22 @@ fn hostile_shapes_are_refused_within_the_caps() {
         capped(600, &input).exits(1).says("too-large").says(cause);
     }
 }
+
+#[test]
+fn the_diagnostics_of_a_whole_run_are_capped() {
+    let keys: String = (0..1000).map(|index| format!("  k{index}: 1\n")).collect();
+    let names: Vec<_> = (0..500).map(|index| format!("{index}.yaml")).collect();
+    let folder = crate::tree(names.iter().map(|name| (&**name, format!("{HEAD}spec:\n{keys}"))));
+    for arguments in [".", "--each *"] {
+        let report =
+            shell(&format!("ulimit -d 102400; exec bootc-config check -o json {arguments}"))
+                .current_dir(&folder)
+                .run()
+                .exits(1)
+                .json();
+        assert_eq!(
+            (report["diagnostics"].as_array().unwrap().len(), &report["diagnostics"][1000]["code"]),
+            (1001, &"too-large".into())
+        );
+    }
+}

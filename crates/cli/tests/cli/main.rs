@@ -4,12 +4,18 @@ mod agreement;
 mod apply;
 mod apply_races;
 mod check;
+mod check_crd;
+mod check_fix;
+mod check_trees;
 mod connections;
 mod credentials;
 mod doctor;
-mod doctor_workloads;
+mod doctor_pods;
+mod doctor_policy;
+mod installs;
 mod kubectl;
 mod limits;
+mod rollout;
 mod start_up;
 mod start_up_faults;
 
@@ -42,13 +48,24 @@ fn edited(kubeconfig: &Path, edit: impl FnOnce(&mut Value)) -> NamedTempFile {
     file
 }
 
+/// A folder with these files.
+fn tree<'a>(files: impl IntoIterator<Item = (&'a str, impl AsRef<[u8]>)>) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, contents) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, contents).unwrap();
+    }
+    folder
+}
+
 fn cli_on(cluster: &Cluster, args: &str) -> Command {
     cluster.aim(cli(args))
 }
 
 #[test]
 fn help_needs_no_cluster() {
-    for command in ["check", "resolve", "exec", "apply", "doctor", "crd"] {
+    for command in ["check", "resolve", "exec", "apply", "rollout", "doctor", "install", "crd"] {
         cli(command).arg("--help").ok().says("Usage:");
     }
     cli("").run().exits(2).says("Exit codes");
@@ -57,7 +74,7 @@ fn help_needs_no_cluster() {
 
 #[test]
 fn a_missing_cluster_is_exit_2_and_still_json() {
-    for command in ["resolve", "doctor", "apply --replace"] {
+    for command in ["resolve", "doctor", "rollout", "apply --replace"] {
         let output =
             cli(command).args(["--output", "json", "--kubeconfig", "missing"]).run().exits(2);
         assert_eq!(output.json()["diagnostics"][0]["code"], "unreachable");

@@ -10,7 +10,7 @@ use crate::{cli, with_period};
 
 #[test]
 fn the_resource_reaches_the_program_and_an_error_keeps_it_down() {
-    let cluster = Cluster::with(Crd::Ours);
+    let cluster = Cluster::shared(Crd::Ours);
     let as_daemon = |args: &str| {
         let mut command = cli(args);
         command.env("KUBECONFIG", cluster.kubeconfig("daemon"));

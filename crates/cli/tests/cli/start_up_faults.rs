@@ -128,3 +128,23 @@ fn exec_fits_a_small_pod_whatever_the_reply(
         assert!(mib < 100, "{mib} MiB");
     });
 }
+
+#[rstest]
+fn a_server_that_accepts_and_then_stalls_is_a_timeout(
+    #[values("resolve", "apply --replace", "doctor", "rollout")] command: &str,
+    #[values("http", "https")] scheme: &str,
+) {
+    std::thread::scope(|scope| {
+        // It waits for the end of a plain request, which a TLS handshake never brings, and never answers.
+        let server = Scripted::start(scope, |_, _| Ok(()));
+        let kubeconfig = crate::edited(&server.kubeconfig(), |config| {
+            config["clusters"][0]["cluster"] = json!({"server": format!("{scheme}://127.0.0.1:{}", server.port()), "insecure-skip-tls-verify": true});
+        });
+        cli(command)
+            .arg("--timeout=1s")
+            .env("KUBECONFIG", kubeconfig.path())
+            .run()
+            .exits(2)
+            .says("[timed-out]");
+    });
+}

@@ -113,7 +113,7 @@ fn a_warning_names_only_the_workload_whose_value_changed() {
     let said = |old, new| warnings(judge(&update(old, new), json!({}), no_host_call()));
     assert_eq!(said(json!({}), poll(300.0)), [""; 0]);
     let restart = "[restart-required] restart the daemon to apply statusPollPeriodSeconds \
-                   (kubectl -n bootc-operator rollout restart daemonset/bootc-operator-daemon)";
+                   (kubectl -n bootc-operator rollout restart daemonset -l app.kubernetes.io/name=bootc-operator)";
     assert_eq!(said(poll(60), json!({})), [restart]);
     let insecure = json!({"controller": {"allowInsecureRegistry": true}});
     let turned_on = said(json!({}), insecure.clone());

@@ -1,0 +1,140 @@
+//! `--crd`, beside a real API server with the same CRD.
+
+use std::sync::LazyLock;
+
+use bootc_config_testkit::{Cluster, Crd, Run, cases, config};
+use rstest::rstest;
+use serde_json::{Value, json};
+
+use crate::{HEAD, cli, tree};
+
+/// The newer CRD, with a field for each kind of rule.
+static CRD: LazyLock<Value> = LazyLock::new(|| {
+    let mut crd: Value = serde_json::from_str(&cases::file("newer-crd.json")).unwrap();
+    crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"]["drain"] = json!({"type": "object", "required": ["policy", "grace"], "properties": {
+        "policy": {"type": "string", "enum": ["Evict", "Delete"]},
+        "grace": {"type": "integer", "format": "int32", "minimum": 0, "exclusiveMinimum": true, "maximum": 60, "default": 1},
+        "limit": {"x-kubernetes-int-or-string": true},
+        "labels": {"type": "object", "additionalProperties": {"type": "string", "minLength": 1}},
+        "extra": {"type": "object", "x-kubernetes-preserve-unknown-fields": true},
+        "hooks": {"type": "array", "maxItems": 1, "items": {"type": "object", "properties": {"command": {"type": "string"}}}},
+    }});
+    crd
+});
+
+/// Each `spec`, and the start of its one fault.
+fn rows() -> Vec<(Value, Option<&'static str>)> {
+    let secrets = |value: Value| json!({"controller": {"pullSecretNamespaces": value}});
+    let drain = |key: &str, value: Value| json!({"drain": {"policy": "Evict", key: value}});
+    vec![
+        (secrets(json!(["a", "b"])), None),
+        (secrets(json!(null)), None),
+        (secrets(json!("a")), Some("wrong-type spec.controller.pullSecretNamespaces write a list")),
+        (
+            secrets(json!(["a", "B"])),
+            Some("invalid-value spec.controller.pullSecretNamespaces[1] write text that matches"),
+        ),
+        (
+            secrets(json!(["a".repeat(64)])),
+            Some("invalid-value spec.controller.pullSecretNamespaces[0] write at most 63"),
+        ),
+        (
+            secrets(json!(["a", "b", "a"])),
+            Some("invalid-value spec.controller.pullSecretNamespaces keep one"),
+        ),
+        (
+            json!({"controller": {"pullSecretNamespace": []}}),
+            Some("unknown-field spec.controller.pullSecretNamespace write pullSecretNamespaces"),
+        ),
+        (
+            json!({"daemon": {"pullSecretNamespaces": []}}),
+            Some("unknown-field spec.daemon.pullSecretNamespaces move it to spec.controller"),
+        ),
+        (
+            json!({"daemon": {"statusPollPeriodSeconds": "5m"}}),
+            Some("wrong-type spec.daemon.statusPollPeriodSeconds write 300"),
+        ),
+        (json!({"drain": {}}), Some("required spec.drain.policy")),
+        (drain("policy", json!("evict")), Some("invalid-value spec.drain.policy write Evict")),
+        (drain("grace", json!(60.0)), None),
+        (drain("grace", json!(0)), Some("out-of-range spec.drain.grace write more than 0")),
+        (drain("grace", json!(61)), Some("out-of-range spec.drain.grace write at most 60")),
+        (drain("limit", json!("10%")), None),
+        (drain("limit", json!(true)), Some("wrong-type spec.drain.limit")),
+        (
+            drain("labels", json!({"a/b": ""})),
+            Some("invalid-value spec.drain.labels.a/b write at least 1"),
+        ),
+        (drain("extra", json!({"any": [1]})), None),
+        (drain("hooks", json!([{}, {}])), Some("out-of-range spec.drain.hooks write at most 1")),
+        (
+            drain("hooks", json!([{"comand": "a"}])),
+            Some("unknown-field spec.drain.hooks[0].comand write command"),
+        ),
+    ]
+}
+
+#[test]
+fn newer_fields_get_the_servers_verdict_with_our_codes_and_help() {
+    let cluster = Cluster::bare();
+    let crd = cluster.file("crd.json", CRD.to_string());
+    cluster.kubectl("apply -f").arg(&crd).ok();
+    cluster.await_crd();
+    for (spec, expected) in rows() {
+        let text = config("a", spec).to_string();
+        let stored = cluster.request(
+            "admin",
+            "POST",
+            &format!("{}?dryRun=All&fieldValidation=Strict", bootc_config_testkit::CONFIGS),
+            &text,
+        );
+        assert_eq!(stored.0 == 201, expected.is_none(), "{text}: {}", stored.1);
+        let given = cli("check - -o json --crd").arg(&crd).feed(&text).json()["diagnostics"].take();
+        assert_eq!(given, cli("check - -o json").arg(&crd).feed(&text).json()["diagnostics"]);
+        let found: Vec<_> = given
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| ["code", "path", "help"].map(|key| it[key].as_str().unwrap()).join(" "))
+            .collect();
+        assert!(
+            found.len() == expected.iter().count()
+                && found.iter().zip(expected).all(|(found, start)| found.starts_with(start)),
+            "{text}: {found:?}"
+        );
+    }
+}
+
+#[rstest]
+#[case::from_a_server("  uid: a\nspec: {}\nstatus: {observedGeneration: 1}", None, 0)]
+#[case::written_by_hand("spec: {}\nstatus: {observedGeneration: 1}", None, 1)]
+#[case::known_to_the_crd("spec: {}\nstatus: {observedGeneration: 1}", Some(Crd::Newer), 0)]
+#[case::against_the_crd("  uid: a\nspec: {}\nstatus: {observedGeneration: a}", Some(Crd::Newer), 1)]
+#[case::our_own_maximum(
+    "spec: {daemon: {statusPollPeriodSeconds: 2147483648}}",
+    Some(Crd::Upstream),
+    1
+)]
+fn status_and_our_own_rules(#[case] rest: &str, #[case] crd: Option<Crd>, #[case] exit: i32) {
+    cli("check -")
+        .args(crd.iter().flat_map(|crd| ["--crd", crd.file()]))
+        .feed(format!("{HEAD}{rest}"))
+        .exits(exit);
+}
+
+#[test]
+fn cel_rules_are_said_not_to_be_run_and_a_policy_that_would_deny_is_heard() {
+    let crd = CRD
+        .to_string()
+        .replace("\"maxItems\":1", r#""x-kubernetes-validations":[{"rule":"false"}]"#);
+    let manifest = format!("{HEAD}spec: {{drain: {{policy: Evict}}}}");
+    let folder =
+        tree([("crd.json", &*crd), ("a.yaml", &manifest), ("settings", "unknownFields: deny")]);
+    cli("check .").current_dir(&folder).ok().says("CEL rules were not run");
+    cli("check . --settings settings")
+        .current_dir(&folder)
+        .run()
+        .exits(1)
+        .says("the policy would deny it");
+    cli("check a.yaml --crd a.yaml").current_dir(&folder).run().exits(2).says("holds no CRD");
+}
