@@ -40,12 +40,17 @@ impl Undeclared<'_, '_> {
 
     /// The fault, as the policy's `unknownFields` setting has it.
     pub(crate) fn fault(&self, settings: &PolicySettings) -> Diagnostic {
+        self.fault_or(settings, "set the policy's unknownFields to warn")
+    }
+
+    /// `way_out` is the advice for an error, should the key be no typo but belong to a newer CRD.
+    pub(crate) fn fault_or(&self, settings: &PolicySettings, way_out: &str) -> Diagnostic {
         let mut fault = suggest::misplaced(self.entry, self.map, self.parent, self.known);
         if settings.unknown_fields == UnknownFields::Deny
             && suggest::in_spec(&self.entry.key).is_none()
         {
-            let newer = "if it belongs to a newer CRD, set the policy's unknownFields to warn";
-            fault.help = fault.help.map(|help| format!("{help}; {newer}"));
+            fault.help =
+                fault.help.map(|help| format!("{help}; if it belongs to a newer CRD, {way_out}"));
         }
         fault.severity(settings.unknown_fields.severity())
     }

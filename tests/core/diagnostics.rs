@@ -56,7 +56,7 @@ fn a_wrong_key_gets_its_right_name_and_place() {
         ("{}\ndaemon: {}", "move it to spec.daemon"),
         (
             "{foo: 1}",
-            "remove it, or use one of controller, daemon; if it belongs to a newer CRD, set the policy's unknownFields to warn",
+            "remove it, or use one of controller, daemon; if it belongs to a newer CRD, add that CRD to the input",
         ),
     ] {
         let fault = only(check(format!("{HEAD}spec: {spec}\n")));

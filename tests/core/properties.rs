@@ -3,8 +3,9 @@
 use std::cell::Cell;
 
 use bootc_config::internal::admission::Verdict;
+use bootc_config::internal::check::{Role, fixed};
 use bootc_config::internal::schema::{resource_schema, settings_schema};
-use bootc_config::{Code, PolicySettings};
+use bootc_config::{Checker, Code, Diagnostic, PolicySettings};
 use bootc_config_testkit::generate::{near, seeded};
 use bootc_config_testkit::{cases, config, create, update};
 use proptest::prelude::*;
@@ -106,6 +107,21 @@ proptest! {
     fn an_update_that_changes_nothing_is_allowed_in_silence(spec in specs()) {
         let strict = json!({"insecureRegistry": "deny", "statusPollPeriodSeconds": {"max": 9}});
         prop_assert_eq!(verdict(&update(spec.clone(), spec), strict), Verdict::Allow(Vec::new()));
+    }
+
+    #[test]
+    fn in_any_role_a_damaged_file_never_panics_and_a_fix_never_breaks_it(bytes in damaged_files()) {
+        let inline = format!("patches:\n- target: {{kind: BootcOperatorConfig}}\n  patch: |\n    {}", String::from_utf8_lossy(&bytes).replace('\n', "\n    "));
+        for (role, bytes) in [(Role::Found, &bytes[..]), (Role::Patch { targets_us: true }, &bytes), (Role::Kustomization, inline.as_bytes())] {
+            let found = |bytes: Vec<u8>| {
+                let mut checker = Checker::new(PolicySettings::default());
+                checker.add_as(role, "a", bytes);
+                checker.finish().diagnostics
+            };
+            let before = found(bytes.into());
+            let broken = |found: &[Diagnostic]| found.iter().filter(|it| matches!(it.code, Code::Syntax | Code::DuplicateKey)).count();
+            prop_assert_eq!(broken(&found(fixed(bytes, &before))), broken(&before));
+        }
     }
 
     #[test]

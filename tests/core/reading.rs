@@ -137,3 +137,44 @@ fn metadata_is_judged_as_the_api_server_judges_it() {
         assert_eq!(only(check(format!("{HEAD}  {line}\nspec: {{}}\n"))).path, path);
     }
 }
+
+/// What is said about a configuration with `line` in its metadata.
+fn said_about(line: &str) -> Vec<String> {
+    let report = check(format!("{HEAD}  {line}\nspec: {{}}\n"));
+    report.diagnostics.into_iter().map(|found| found.message).collect()
+}
+
+fn owners(controllers: usize) -> String {
+    let owner = |n| format!("{{apiVersion: v1, kind: Node, name: a, uid: u{n}, controller: true}}");
+    format!("ownerReferences: [{}]", (0..controllers).map(owner).collect::<Vec<_>>().join(", "))
+}
+
+#[test]
+fn metadata_just_inside_each_limit_is_accepted() {
+    for line in [
+        &format!("annotations: {{a: {}}}", "b".repeat((256 << 10) - 1)),
+        "finalizers: [orphan]",
+        "finalizers: [foregroundDeletion]",
+        &owners(1),
+        "generation: 2.0",
+    ] {
+        assert_eq!(said_about(line), [""; 0], "{line:.60}");
+    }
+}
+
+#[test]
+fn a_fault_in_metadata_says_what_was_expected() {
+    for (line, start) in [
+        (owners(2).as_str(), "more than one owner is the controller"),
+        (&owners(3), "more than one owner is the controller"),
+        (&owners(1).replace("true", "1"), "expected true or false"),
+        ("generation: 2.5", "expected a whole number"),
+        ("generation: 1.0e+19", "expected a whole number"),
+        ("finalizers: a", "expected a list"),
+        ("labels: [a]", "expected an object"),
+        ("uid: [a]", "expected a string"),
+    ] {
+        let said = said_about(line);
+        assert!(said.len() == 1 && said[0].starts_with(start), "{line}: {said:?}");
+    }
+}

@@ -16,6 +16,9 @@ pub struct Args {
     /// With json, the copy's path is the value of "path"
     #[arg(short, long, default_value = "text")]
     output: Format,
+    /// Where this program is, if the command line says so.
+    #[arg(skip)]
+    source: Option<PathBuf>,
 }
 
 impl Args {
@@ -24,8 +27,11 @@ impl Args {
     pub fn of_cp() -> Option<Self> {
         let words: Vec<_> = std::env::args_os().map(PathBuf::from).collect();
         let [program, .., source, folder] = &words[..] else { return None };
-        (program.ends_with("cp") && source.ends_with(NAME))
-            .then(|| Self { folder: folder.clone(), output: Format::Text })
+        (program.ends_with("cp") && source.ends_with(NAME)).then(|| Self {
+            folder: folder.clone(),
+            output: Format::Text,
+            source: Some(source.clone()),
+        })
     }
 }
 
@@ -33,7 +39,7 @@ const NAME: &str = "bootc-config";
 
 pub fn run(args: &Args) -> Exit {
     let path = args.folder.join(NAME);
-    let faults = Vec::from_iter(copy_to(&args.folder, &path).err().map(|error| {
+    let faults = Vec::from_iter(copy_to(args, &path).err().map(|error| {
         let message =
             format!("cannot write \"{}\": {error}", escape(&path.to_string_lossy(), 1024));
         Diagnostic::error(Code::Io, message).help("mount a writable volume there")
@@ -48,12 +54,15 @@ pub fn run(args: &Args) -> Exit {
 }
 
 /// By a rename, since an init container runs again after a reboot, and the old copy may be in use.
-fn copy_to(folder: &Path, path: &Path) -> io::Result<()> {
-    let copy = tempfile::NamedTempFile::new_in(folder)?;
+fn copy_to(args: &Args, path: &Path) -> io::Result<()> {
+    let copy = tempfile::NamedTempFile::new_in(&args.folder)?;
     // A sandbox may have no /proc, so the path that this was started by comes first.
     let started_as =
         std::env::args_os().next().map(PathBuf::from).filter(|path| path.is_absolute());
-    std::fs::copy(started_as.map_or_else(std::env::current_exe, Ok)?, &copy)?;
+    std::fs::copy(
+        args.source.clone().or(started_as).map_or_else(std::env::current_exe, Ok)?,
+        &copy,
+    )?;
     copy.as_file().sync_all()?;
     copy.persist(path)?;
     Ok(())

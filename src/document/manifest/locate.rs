@@ -75,7 +75,8 @@ pub(super) fn place(diagnostics: &mut Vec<Diagnostic>, file: &str, text: &str) {
 /// or a tag, may mean something elsewhere too.
 fn replacement(remedy: &Remedy, text: &str, range: Range<usize>) -> Option<String> {
     let Remedy::Replace(new) = remedy else { return None };
-    let (before, old) = (&text[..range.start], &text[range]);
+    let before = &text[text.floor_char_boundary(range.start.saturating_sub(MARGIN))..range.start];
+    let old = &text[range];
     let (quote, word) = match ['"', '\'']
         .into_iter()
         .find_map(|quote| old.strip_prefix(quote)?.strip_suffix(quote))

@@ -103,7 +103,10 @@ impl Enforced {
             let ours: Vec<_> =
                 FIELDS.iter().map(|field| field.key).chain(key.known.iter().copied()).collect();
             let is_typo = ours.iter().any(|known| certainly(name, &[known]).is_some());
-            let fault = key.fault(&limits.settings);
+            let fault = match self.limits.is_empty() {
+                true => key.fault_or(&limits.settings, "add that CRD to the input"),
+                false => key.fault(&limits.settings),
+            };
             return Some(if is_typo && limits.are_deployed {
                 fault.severity(Severity::Error)
             } else {

@@ -29,15 +29,24 @@ fn await_rival(cluster: &Cluster, name: &str) {
 
 #[test]
 #[ignore = "needs policy-server; run `make e2e-tests`"]
-fn the_policy_guards_a_configuration_through_its_life() {
-    let cluster = Cluster::with(Crd::Upstream);
+fn a_terminating_configuration_is_a_rival_and_can_drop_its_finalizer() {
+    let cluster = Cluster::shared(Crd::Upstream);
+
     // Stored before the policy came, and on its way out.
     cluster.create("stuck", json!({"daemon": {"statusPollPeriodSeconds": 2147483648_u32}}));
     cluster.patch("stuck", json!({"metadata": {"finalizers": ["example.com/hold"]}}));
     cluster.clear();
-    let server = enforce(&cluster, json!({}));
+    let _server = enforce(&cluster, json!({}));
     kubectl(&cluster, "create", "old", json!(60)).exits(1).says("\"stuck\" already exists");
     cluster.patch("stuck", json!({"metadata": {"finalizers": null}}));
+    assert!(cluster.configs().is_empty());
+}
+
+#[test]
+#[ignore = "needs policy-server; run `make e2e-tests`"]
+fn periods_that_the_crd_lets_through_are_denied_and_a_change_gets_its_warning() {
+    let cluster = Cluster::shared(Crd::Upstream);
+    let _server = enforce(&cluster, json!({}));
 
     kubectl(&cluster, "create", "old", json!(2147483648_u32))
         .exits(1)
@@ -49,6 +58,14 @@ fn the_policy_guards_a_configuration_through_its_life() {
     kubectl(&cluster, "apply", "old", json!(60))
         .exits(0)
         .says("Warning: [restart-required] restart the daemon");
+}
+
+#[test]
+#[ignore = "needs policy-server; run `make e2e-tests`"]
+fn a_second_configuration_is_denied_until_the_first_is_deleted() {
+    let cluster = Cluster::shared(Crd::Upstream);
+    let _server = enforce(&cluster, json!({}));
+    cluster.create("old", json!({}));
     await_rival(&cluster, "old");
     kubectl(&cluster, "create", "new", json!(60))
         .exits(1)
@@ -60,8 +77,14 @@ fn the_policy_guards_a_configuration_through_its_life() {
     let backup = cluster.kubectl("get bootcoperatorconfigs -o yaml").ok().stdout;
     cluster.clear();
     cluster.tool("bootc-config", "apply -f -").feed(backup).exits(0).says("\"new\" created");
+}
 
-    drop(server);
+#[test]
+#[ignore = "needs policy-server; run `make e2e-tests`"]
+fn while_the_server_is_down_only_changes_to_spec_are_refused() {
+    let cluster = Cluster::shared(Crd::Upstream);
+    cluster.create("new", json!({}));
+    drop(enforce(&cluster, json!({})));
     cluster.kubectl("label bootcoperatorconfig new a=b").ok();
     kubectl(&cluster, "apply", "new", json!(61)).exits(1).says("failed calling webhook");
     cluster.kubectl("delete bootcoperatorconfig new").ok();
@@ -70,7 +93,7 @@ fn the_policy_guards_a_configuration_through_its_life() {
 #[test]
 #[ignore = "needs policy-server; run `make e2e-tests`"]
 fn no_round_of_simultaneous_creates_stores_two_under_required_name() {
-    let cluster = Cluster::with(Crd::Ours);
+    let cluster = Cluster::shared(Crd::Ours);
     let _server = enforce(&cluster, json!({"requiredName": "c0"}));
     for _ in 0..30 {
         let start = Barrier::new(20);
@@ -95,7 +118,7 @@ fn no_round_of_simultaneous_creates_stores_two_under_required_name() {
 #[test]
 #[ignore = "needs policy-server; run `make e2e-tests`"]
 fn doctor_passes_and_fails_when_watch_is_withdrawn_or_the_policy_is_off() {
-    let cluster = Cluster::with(Crd::Ours);
+    let cluster = Cluster::shared(Crd::Ours);
     let _server = enforce(&cluster, json!({}));
     let doctor = || cluster.tool("bootc-config", "doctor").run();
     doctor().exits(0).says("the policy denied the probe, with code probe");

@@ -191,7 +191,7 @@ fn each_engine_can_be_chosen_and_every_object_gets_the_common_labels() {
     );
     let objects = yaml_documents(&all.exits(0).stdout);
     assert!(
-        objects.len() == 16
+        objects.len() == 17
             && objects.iter().all(|object| object["metadata"]["labels"] == json!({"team": "a"})),
         "{}",
         objects.len()

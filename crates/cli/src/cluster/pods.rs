@@ -163,7 +163,7 @@ impl Workload {
             any_success.set(any_success.get() || evidence.is_ok());
             failures.set(failures.get() + usize::from(evidence.is_err()));
         };
-        stream::iter(pods).for_each_concurrent(LOGS_IN_FLIGHT, |pod| read(pod)).await;
+        stream::iter(pods).for_each_concurrent(LOGS_IN_FLIGHT, read).await;
     }
 
     /// Why a pod's container last exited, as far as its log says.

@@ -3,25 +3,27 @@
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 
-use bootc_config_testkit::{Cluster, Crd, Run};
+use bootc_config_testkit::{Cluster, Crd, Run, poll};
 use serde_json::json;
 
 use crate::{cli, with_period};
 
+fn as_daemon(cluster: &Cluster, args: &str) -> std::process::Command {
+    let mut command = cli(args);
+    command.env("KUBECONFIG", cluster.kubeconfig("daemon"));
+    command
+}
+
 #[test]
-fn the_resource_reaches_the_program_and_an_error_keeps_it_down() {
+fn resolve_gives_each_value_with_its_source() {
     let cluster = Cluster::shared(Crd::Ours);
-    let as_daemon = |args: &str| {
-        let mut command = cli(args);
-        command.env("KUBECONFIG", cluster.kubeconfig("daemon"));
-        command
-    };
-    assert_eq!(as_daemon("resolve -o json").ok().json()["config"], json!(null));
+    assert_eq!(as_daemon(&cluster, "resolve -o json").ok().json()["config"], json!(null));
 
     let uid = cluster.create("any", json!({"daemon": {"statusPollPeriodSeconds": 45}}))["metadata"]
         ["uid"]
         .take();
-    let resolved = as_daemon("resolve -o json -- --tag-resolution-interval 1500ms").ok().json();
+    let resolved =
+        as_daemon(&cluster, "resolve -o json -- --tag-resolution-interval 1500ms").ok().json();
     assert_eq!(resolved["config"], json!({"name": "any", "uid": uid, "generation": 1}));
     assert_eq!(
         resolved["settings"]["controller.tagResolutionPeriodSeconds"],
@@ -31,29 +33,41 @@ fn the_resource_reaches_the_program_and_an_error_keeps_it_down() {
         resolved["settings"]["daemon.statusPollPeriodSeconds"],
         json!({"value": 45, "source": "resource"})
     );
+}
 
-    let (output, mib) = as_daemon("exec daemon -- echo a").peak_memory();
+#[test]
+fn the_resource_reaches_the_program_before_its_own_flags() {
+    let cluster = Cluster::shared(Crd::Ours);
+    cluster.create("any", poll(45));
+    let (output, mib) = as_daemon(&cluster, "exec daemon -- echo a").peak_memory();
     assert_eq!(
         output.says("daemon.statusPollPeriodSeconds=45s (resource)").stdout,
         "--bootc-poll-interval=45s a\n"
     );
     assert!(mib < 20, "{mib} MiB");
-    let output = as_daemon("exec daemon -- echo -bootc-poll-interval 1m").ok().says("=60s (flag)");
+    let output =
+        as_daemon(&cluster, "exec daemon -- echo -bootc-poll-interval 1m").ok().says("=60s (flag)");
     assert_eq!(output.stdout, "--bootc-poll-interval=45s -bootc-poll-interval 1m\n");
     cli("exec daemon -- echo -kubeconfig")
         .arg(cluster.kubeconfig("daemon"))
         .ok()
         .says("--bootc-poll-interval=45s -kubeconfig");
+}
 
-    let forbidden = as_daemon("exec daemon -- echo --kubeconfig")
+#[test]
+fn an_error_keeps_the_program_down() {
+    let cluster = Cluster::shared(Crd::Ours);
+    cluster.create("any", poll(45));
+    let forbidden = as_daemon(&cluster, "exec daemon -- echo --kubeconfig")
         .arg(cluster.kubeconfig("nobody"))
         .run()
         .exits(2)
         .says("[forbidden]");
     cluster.create("other", json!({}));
-    let two = as_daemon("exec controller -- echo").run().exits(1).says("has 2: any, other");
+    let two =
+        as_daemon(&cluster, "exec controller -- echo").run().exits(1).says("has 2: any, other");
     assert_eq!(forbidden.stdout + &two.stdout, "");
-    assert_eq!(as_daemon("resolve -o json").run().exits(1).json()["settings"], json!({}));
+    assert_eq!(as_daemon(&cluster, "resolve -o json").run().exits(1).json()["settings"], json!({}));
 }
 
 #[test]

@@ -80,7 +80,7 @@ fn a_newer_field_follows_unknown_fields() {
     let request = create("a", json!({"controller": {"pullSecretNamespaces": ["a"]}}));
     denied(
         judge(&request, json!({}), empty_cluster()),
-        &["[unknown-field] spec.controller.pullSecretNamespaces"],
+        &["[unknown-field] spec.controller.pullSecretNamespaces", "unknownFields to warn"],
     );
     assert!(
         warnings(judge(&request, json!({"unknownFields": "warn"}), empty_cluster()))[0]
