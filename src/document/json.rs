@@ -1,7 +1,7 @@
 //! Builds a document from JSON in one pass, keeping only the parts that are asked for.
 //!
-//! serde_json reads and checks every token, and every value that is passed over. The brackets
-//! around what is kept are followed here, because its visitors are told no positions.
+//! serde_json checks every value that is passed over, and every token but a short plain string.
+//! The brackets around what is kept are followed here, because its visitors are told no positions.
 
 use std::borrow::Cow;
 
@@ -174,7 +174,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         }
     }
 
-    /// The text of the value that starts here, which serde_json has found  valid.
+    /// The text of the value that starts here, which serde_json has found valid.
     fn token(&mut self) -> Result<&'a str, Diagnostic> {
         // Most tokens are short plain strings, for which a parser costs more to set up than to run.
         if let [b'"', rest @ ..] = &self.bytes[self.at..]

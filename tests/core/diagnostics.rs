@@ -137,3 +137,15 @@ fn a_look_alike_in_a_comment_is_not_blamed() {
     let fault = only(check(with_period("5m # \u{201c}five\u{201d} {{ minutes }}")));
     assert_eq!(fault.help.as_deref(), Some("write 300"));
 }
+
+#[test]
+fn a_section_that_is_no_object_gets_help_for_its_own_slip() {
+    for (value, help) in [
+        ("[{statusPollPeriodSeconds: 60}]", "write the keys with no '-' before them"),
+        ("statusPollPeriodSeconds:60", "put a space after each ':'"),
+        ("sixty", "write an object with any of statusPollPeriodSeconds"),
+    ] {
+        let fault = only(check(format!("{HEAD}spec:\n  daemon: {value}\n")));
+        assert_eq!(fault.help.as_deref(), Some(help), "{value}");
+    }
+}

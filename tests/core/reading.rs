@@ -157,6 +157,7 @@ fn metadata_just_inside_each_limit_is_accepted() {
         "finalizers: [foregroundDeletion]",
         &owners(1),
         "generation: 2.0",
+        "generateName: a-",
     ] {
         assert_eq!(said_about(line), [""; 0], "{line:.60}");
     }
@@ -176,5 +177,27 @@ fn a_fault_in_metadata_says_what_was_expected() {
     ] {
         let said = said_about(line);
         assert!(said.len() == 1 && said[0].starts_with(start), "{line}: {said:?}");
+    }
+}
+
+#[test]
+fn an_object_is_known_by_its_own_kind_or_else_by_its_typed_list() {
+    let (ours, item) = ("node.bootc.dev/v1alpha1", "metadata: {name: a}, spec: {}");
+    let list = |version, kind, item| {
+        format!("{{apiVersion: {version}, kind: {kind}, items: [{{{item}}}]}}")
+    };
+    for (text, faulty) in [
+        (list("v1", "PodList", item), &[][..]),
+        (list(ours, "BootcOperatorConfigList", item), &[]),
+        (list("node.bootc.dev/v9", "BootcOperatorConfigList", item), &["apiVersion"]),
+        (list("v1", "PodList", "kind: Pod"), &["apiVersion"]),
+        (format!("{{apiVersion: {ours}, kind: BootcConfig, {item}}}"), &["kind"]),
+        (format!("{{apiVersion: {ours}, kind: BootcOperatorCfg, {item}}}"), &["kind"]),
+        ("{apiVersion: v1, kind: 'a b'}".into(), &["kind"]),
+        ("{apiVersion: v1, kind: ''}".into(), &["kind"]),
+    ] {
+        let report = check(format!("---\n{text}"));
+        let paths: Vec<_> = report.diagnostics.into_iter().map(|found| found.path).collect();
+        assert_eq!(paths, faulty, "{text}");
     }
 }
