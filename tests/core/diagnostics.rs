@@ -149,3 +149,18 @@ fn a_section_that_is_no_object_gets_help_for_its_own_slip() {
         assert_eq!(fault.help.as_deref(), Some(help), "{value}");
     }
 }
+
+#[test]
+fn a_key_is_renamed_only_when_that_drops_nothing_and_turns_nothing_insecure_on() {
+    let (period, insecure) = ("tagResolutionPeriodSeconds", "allowInsecureRegistry");
+    for (entries, renamed) in [
+        ("tagResolutionPeriodSecond: 60", Some(period)),
+        ("tagResolutionPeriodSecond: 60, tagResolutionPeriodSeconds: 30", None),
+        ("allowInsecureRegistri: false", Some(insecure)),
+        ("allowInsecureRegistri: 'false'", Some(insecure)),
+        ("allowInsecureRegistri: true", None),
+    ] {
+        let fault = only(check(format!("{HEAD}spec:\n  controller: {{{entries}}}\n")));
+        assert_eq!(fault.location.unwrap().replacement.as_deref(), renamed, "{entries}");
+    }
+}
