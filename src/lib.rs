@@ -31,12 +31,12 @@ mod syntax;
 
 pub use cluster::stored::Origin;
 pub use model::{
-    ControllerSettings, ControllerSpec, DaemonSettings, DaemonSpec, Period, PolicySettings, Spec,
-    Value,
+    ControllerSettings, ControllerSpec, DaemonSettings, DaemonSpec, Period, PolicySettings, Source,
+    Spec, Value,
 };
 #[cfg(feature = "manifest")]
 pub use ops::check::report::{CheckedConfig, Report, Summary};
 #[cfg(feature = "manifest")]
 pub use ops::check::{Checker, check};
-pub use ops::resolve::{Resolved, Setting, Source};
+pub use ops::resolve::{Resolved, Setting};
 pub use report::{Code, Diagnostic, Location, Severity};

@@ -118,13 +118,11 @@ impl<'a> Node<'a> {
     }
 
     /// Follows `keys` down through maps.
-    #[cfg(feature = "manifest")]
     pub(crate) fn at(&self, keys: &[&str]) -> Option<&Node<'a>> {
         keys.iter().try_fold(self, |node, key| node.get(key))
     }
 
     /// The elements of the list at `key`. Anything else has none.
-    #[cfg(feature = "files")]
     pub(crate) fn list_at(&self, key: &str) -> &[Node<'a>] {
         self.get(key).and_then(Node::list).unwrap_or_default()
     }

@@ -3,11 +3,12 @@
 macro_rules! resource {
     ($(
         $(#[$section_doc:meta])+
-        section $section:ident {
+        section $section:ident as $COMPONENT:ident {
             spec_type: $Spec:ident,
             settings_type: $Settings:ident,
-            workload_kind: $workload_kind:literal,
+            workload_kind: $workload_kind:ident,
             workload_name: $workload:literal,
+            container_name: $container:literal,
             $(
                 $(#[$doc:meta])+
                 field $name:ident: $Type:ty {
@@ -89,16 +90,20 @@ macro_rules! resource {
 
         pub(crate) const SECTIONS: &[&str] = &[$(stringify!($section),)+];
 
-        /// Every workload.
-        pub static COMPONENTS: &[Component] = &[$(
-            Component {
+        $(
+            #[doc = concat!("The ", stringify!($section), ".")]
+            pub const $COMPONENT: &Component = &Component {
                 key: stringify!($section),
-                workload_kind: $workload_kind,
+                workload_kind: WorkloadKind::$workload_kind,
                 workload: $workload,
+                container: $container,
                 path: concat!("spec.", stringify!($section)),
                 keys: &[$($key,)+],
-            },
-        )+];
+            };
+        )+
+
+        /// Every workload.
+        pub static COMPONENTS: &[Component] = &[$(*$COMPONENT,)+];
 
         /// Every field.
         pub static FIELDS: &[Field] = &[$($(

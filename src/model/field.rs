@@ -4,15 +4,47 @@ use super::value::Value;
 use crate::document::Node;
 use crate::report::Diagnostic;
 
+/// The kinds of object that bootc-operator's pods belong to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum WorkloadKind {
+    /// `apps/v1` Deployment.
+    Deployment,
+    /// `apps/v1` DaemonSet.
+    DaemonSet,
+}
+
+impl WorkloadKind {
+    /// As a manifest's `kind` spells it.
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Deployment => "Deployment",
+            Self::DaemonSet => "DaemonSet",
+        }
+    }
+}
+
+/// As kubectl's arguments spell it.
+impl std::fmt::Display for WorkloadKind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Deployment => "deployment",
+            Self::DaemonSet => "daemonset",
+        })
+    }
+}
+
 /// A workload, and the section of `spec` that it reads.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Component {
     /// The key under `spec`.
     pub key: &'static str,
-    /// `deployment` or `daemonset`.
-    pub workload_kind: &'static str,
+    /// What makes its pods.
+    pub workload_kind: WorkloadKind,
     /// The name of the workload, and of its service account.
     pub workload: &'static str,
+    /// The name of its container, and of its program.
+    pub(crate) container: &'static str,
     pub(crate) path: &'static str,
     pub(crate) keys: &'static [&'static str],
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::declare::resource;
-use super::field::{Component, Field, Values};
+use super::field::{Component, Field, Values, WorkloadKind};
 use super::period::Period;
 use super::value::FieldType;
 
@@ -14,14 +14,17 @@ pub const NAMESPACE: &str = "bootc-operator";
 
 /// The label and value that bootc-operator's workloads and pods carry, however they were installed.
 pub const NAME_LABEL: (&str, &str) = ("app.kubernetes.io/name", "bootc-operator");
+/// The label of bootc-operator's pods whose value is a component's key.
+pub const COMPONENT_LABEL: &str = "app.kubernetes.io/component";
 
 resource! {
     /// Settings of the controller.
-    section controller {
+    section controller as CONTROLLER {
         spec_type: ControllerSpec,
         settings_type: ControllerSettings,
-        workload_kind: "deployment",
+        workload_kind: Deployment,
         workload_name: "bootc-operator-controller-manager",
+        container_name: "manager",
 
         /// Fall back to HTTP for registries without TLS.
         field allow_insecure_registry: bool {
@@ -41,11 +44,12 @@ resource! {
     }
 
     /// Settings of the daemon on each node.
-    section daemon {
+    section daemon as DAEMON {
         spec_type: DaemonSpec,
         settings_type: DaemonSettings,
-        workload_kind: "daemonset",
+        workload_kind: DaemonSet,
         workload_name: "bootc-operator-daemon",
+        container_name: "daemon",
 
         /// How often bootc is polled when file notifications are unavailable.
         field status_poll_period_seconds: Period {
@@ -61,6 +65,11 @@ resource! {
 pub const INSECURE_REGISTRY: &str = "controller.allowInsecureRegistry";
 
 impl Component {
+    /// Whether a pod with these labels is one of this component's.
+    pub fn is_labelled<'l>(&self, label: impl Fn(&str) -> Option<&'l str>) -> bool {
+        label(NAME_LABEL.0) == Some(NAME_LABEL.1) && label(COMPONENT_LABEL) == Some(self.key)
+    }
+
     /// The fields of this section.
     pub fn fields(&self) -> impl Iterator<Item = &'static Field> {
         FIELDS.iter().filter(|field| field.section == self.key)

@@ -1,42 +1,13 @@
 //! Settles each value: a flag beats the resource, which beats the default.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
 use crate::cluster::stored::{Config, Origin};
-use crate::model::{ControllerSettings, DaemonSettings, FIELDS, Flags, Value, Values};
+use crate::model::{ControllerSettings, DaemonSettings, FIELDS, Flags, Source, Value, Values};
 use crate::report::Diagnostic;
-
-/// Where a value came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Source {
-    /// The workload's command line.
-    Flag,
-    /// The configuration. Under a CRD with defaults, a stored one states every field.
-    Resource,
-    /// Neither.
-    Default,
-}
-
-impl fmt::Display for Source {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Source::Flag => "flag",
-            Source::Resource => "resource",
-            Source::Default => "default",
-        })
-    }
-}
-
-impl Serialize for Source {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
 
 /// One settled value.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

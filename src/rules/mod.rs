@@ -4,6 +4,7 @@
 pub(crate) mod crd;
 #[cfg(feature = "files")]
 pub(crate) mod duplicates;
+pub(crate) mod limits;
 #[cfg(feature = "files")]
 pub(crate) mod metadata;
 #[cfg(feature = "files")]
@@ -15,3 +16,4 @@ pub(crate) mod policy;
 pub(crate) mod singleton;
 pub(crate) mod spec;
 pub(crate) mod suggest;
+pub(crate) mod workload;

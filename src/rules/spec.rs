@@ -3,11 +3,10 @@
 //! Given the stored object too, it judges only what differs from it, so that a stored bad value
 //! never blocks a finalizer, a label or the repair of another field.
 
-use super::suggest;
+use super::{limits, suggest};
 use crate::document::{Data, Entry, Node, differs, unknown_entries};
 use crate::model::{
-    COMPONENTS, Component, Field, INSECURE_REGISTRY, InsecureRegistry, PolicySettings, SECTIONS,
-    UnknownFields, Value, Values,
+    COMPONENTS, Component, Field, PolicySettings, SECTIONS, Source, UnknownFields, Values,
 };
 use crate::report::{Code, Diagnostic, Findings, Span, quote};
 
@@ -212,50 +211,9 @@ impl Judge<'_, '_> {
         } else {
             changed || self.rules.stored.is_none()
         };
-        if applies && let Some(finding) = self.against_settings(field, value, node.is_some()) {
-            self.findings.push(finding.path(field.path()).at(node.map_or(place, |node| node.span)));
-        }
-    }
-
-    fn against_settings(&self, field: &Field, value: Value, stated: bool) -> Option<Diagnostic> {
-        match value {
-            Value::Bool(true) if field.name == INSECURE_REGISTRY => {
-                match self.rules.settings.insecure_registry {
-                    InsecureRegistry::Allow => None,
-                    InsecureRegistry::Warn => Some(
-                        Diagnostic::warning(
-                            Code::InsecureRegistry,
-                            "insecure registries are on, so tags may be resolved over plain HTTP",
-                        )
-                        .help("set it to false outside development"),
-                    ),
-                    InsecureRegistry::Deny => Some(
-                        Diagnostic::error(
-                            Code::InsecureRegistry,
-                            "the policy's insecureRegistry setting denies insecure registries",
-                        )
-                        .help("set it to false"),
-                    ),
-                }
-            }
-            Value::Bool(_) => None,
-            Value::Duration(duration) => {
-                let (_, bounds) =
-                    self.rules.settings.bounds.iter().find(|(own, _)| *own == field)?;
-                let (side, bound, fix) = if duration < bounds.min.into() {
-                    ("below the policy's minimum", bounds.min, "at least")
-                } else if duration > bounds.max.into() {
-                    ("above the policy's maximum", bounds.max, "at most")
-                } else {
-                    return None;
-                };
-                let which = if stated { "" } else { "the default " };
-                let message = format!("{which}{} is {side} of {bound}", duration.as_secs());
-                Some(
-                    Diagnostic::error(Code::OutOfRange, message)
-                        .help(format!("write {fix} {bound}")),
-                )
-            }
+        let source = if node.is_some() { Source::Resource } else { Source::Default };
+        if applies && let Some(breach) = limits::breach(field, value, source, self.rules.settings) {
+            self.findings.push(breach.at(node.map_or(place, |node| node.span)));
         }
     }
 }

@@ -5,6 +5,8 @@
 pub mod cases;
 mod cluster;
 pub mod docs;
+#[cfg(feature = "policy")]
+mod embedded;
 mod fixtures;
 pub mod generate;
 mod node;
@@ -18,10 +20,9 @@ mod shared;
 mod tls;
 mod webhook;
 
-use std::sync::LazyLock;
-
-use bootc_config_host::Policy;
 pub use cluster::{CONFIGS, Cluster, Crd};
+#[cfg(feature = "policy")]
+pub use embedded::{POLICY, embedded_webhook};
 pub use fixtures::{HEAD, config, create, poll, request, update, with_period};
 pub use node::{Controllers, Nodes, PodState};
 pub use policy_server::PolicyServer;
@@ -31,8 +32,4 @@ pub use registry::Registry;
 pub use scripted::{Request, Scripted, respond};
 pub use shared::Shared;
 pub use tls::Tls;
-pub use webhook::{embedded_webhook, scripted_webhook};
-
-/// The built and annotated policy, compiled once.
-pub static POLICY: LazyLock<Policy> =
-    LazyLock::new(|| Policy::load(&root().join("annotated-policy.wasm")).unwrap());
+pub use webhook::scripted_webhook;

@@ -1,16 +1,12 @@
 //! Puts a policy in the API server's path, as Kubewarden's controller would.
 
-use std::sync::Arc;
 use std::thread::Scope;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use bootc_config_host::{Capabilities, not_found};
 use serde_json::{Value, json};
 
-use crate::{
-    CONFIGS, Cluster, POLICY, Run, Scripted, config, eventually, respond, root, yaml_documents,
-};
+use crate::{CONFIGS, Cluster, Run, Scripted, config, eventually, respond, root, yaml_documents};
 
 const WEBHOOK: &str = "clusterwide-bootc-config";
 
@@ -129,40 +125,7 @@ pub fn scripted_webhook<'s>(
     server
 }
 
-fn review(response: Value) -> String {
+pub(crate) fn review(response: Value) -> String {
     json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response})
         .to_string()
-}
-
-/// Serves the built policy from the embedded host, for tests that must run without Kubewarden.
-pub fn embedded_webhook<'s>(
-    scope: &'s Scope<'s, '_>,
-    cluster: &Arc<Cluster>,
-    settings: Value,
-) -> Scripted {
-    let (policy, asked) = (&*POLICY, cluster.clone());
-    let capabilities: Capabilities = Arc::new(move |_, request| {
-        let path =
-            request["name"].as_str().map_or(CONFIGS.into(), |name| format!("{CONFIGS}/{name}"));
-        match asked.request("policy-server", "GET", &path, "") {
-            (200, body) => Ok(body.into()),
-            (404, _) => Err(not_found(request)),
-            (_, body) => Err(body),
-        }
-    });
-    let server = Scripted::listen(scope, Some(&cluster.tls), move |request, out| {
-        let request = &serde_json::from_str::<Value>(&request.body)?["request"];
-        let verdict = policy
-            .validate(
-                request.to_string().as_bytes(),
-                settings.to_string().as_bytes(),
-                capabilities.clone(),
-            )
-            .unwrap();
-        let status = json!({"message": verdict.message, "code": verdict.code});
-        let response = json!({"uid": request["uid"], "allowed": verdict.accepted, "status": status, "warnings": verdict.warnings});
-        respond(out, 200, &review(response))
-    });
-    cluster.register_webhook(server.port());
-    server
 }

@@ -17,8 +17,11 @@ use serde_json::json;
 use crate::cluster::api::{self, Api, ClusterArgs};
 use crate::cluster::resource::Stored;
 use crate::cluster::workloads::Found;
-use crate::output::{self, Exit, Faults, Format, log, print};
-use crate::{input, rollout};
+use crate::judge::Exit;
+use crate::print::{self, Format, log, print};
+use crate::read::input;
+use crate::rollout;
+use crate::snapshot::Faults;
 use write::Written;
 
 #[derive(clap::Args)]
@@ -83,15 +86,15 @@ pub async fn run(args: Args) -> Exit {
         Err(faults) => {
             match args.output {
                 Format::Json => {
-                    print(&output::json(&json!({"action": "failed", "diagnostics": faults})))
+                    print(&print::json(&json!({"action": "failed", "diagnostics": faults})))
                 }
-                Format::Text => log(&output::underlined(&faults)),
+                Format::Text => log(&print::underlined(&faults)),
             }
             return Exit::of(&faults);
         }
     };
     if args.output == Format::Text {
-        log(&output::underlined(&outcome.diagnostics));
+        log(&print::underlined(&outcome.diagnostics));
         print(&text(&outcome, &args));
     }
     if args.rollout {
@@ -106,7 +109,7 @@ pub async fn run(args: Args) -> Exit {
         );
     }
     match (args.output, &outcome.rollout) {
-        (Format::Json, _) => print(&output::json(&outcome)),
+        (Format::Json, _) => print(&print::json(&outcome)),
         (Format::Text, Some(rolled)) => rolled.print(),
         (Format::Text, None) => {}
     }

@@ -15,7 +15,7 @@ use tokio::time::sleep;
 use super::Args;
 use crate::cluster::api::{Api, is_denial, parse, segment, webhook_failed};
 use crate::cluster::resource::{Stored, at_most_one};
-use crate::output::Faults;
+use crate::snapshot::Faults;
 
 const ATTEMPTS: u64 = 10;
 const CRD_POLL: Duration = Duration::from_millis(250);

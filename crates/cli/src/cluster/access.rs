@@ -8,8 +8,8 @@ use k8s_openapi::api::authorization::v1::{
 use serde_json::json;
 
 use super::api::{Api, parse};
-use crate::output::Faults;
-use crate::shell::word;
+use crate::print::shell::word;
+use crate::snapshot::Faults;
 
 /// What an account needs, and which of that it lacks.
 pub struct Access {

@@ -13,8 +13,8 @@ use http::{Method, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::output::Faults;
-use crate::shell::word;
+use crate::print::shell::word;
+use crate::snapshot::Faults;
 
 /// Keeps a page of large pods within the bound on a reply.
 const PAGE: &str = "250";

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::resource::Stored;
 use super::workloads::Workload;
-use crate::output::Faults;
+use crate::snapshot::Faults;
 
 /// How `exec` begins each line of its log. Every release must keep to the form of 0.1.0.
 pub const LOG_PREFIX: &str = "bootc-config: ";

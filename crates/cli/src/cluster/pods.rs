@@ -12,7 +12,7 @@ use serde::de::IgnoredAny;
 use super::api::{Api, segment};
 use super::evidence::{Evidence, last_error};
 use super::workloads::Workload;
-use crate::output::Faults;
+use crate::snapshot::Faults;
 
 const LOGS_IN_FLIGHT: usize = 32;
 /// Room for `exec`'s retries and warnings, which come before its values.

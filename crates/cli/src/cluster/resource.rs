@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::api::{Api, parse};
-use crate::output::Faults;
+use crate::snapshot::Faults;
 
 /// A configuration, valid or not.
 #[derive(Clone, Deserialize)]

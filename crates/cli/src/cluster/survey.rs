@@ -7,7 +7,7 @@ use indicatif::HumanCount;
 
 use super::evidence::{Expected, Standing, describe};
 use super::pods::{Pod, State};
-use crate::output::{count, some_of};
+use crate::print::{count, some_of};
 
 #[derive(Default)]
 pub struct Survey<'p> {

@@ -2,7 +2,9 @@
 
 use bootc_config::Diagnostic;
 use bootc_config::internal::flags::{Flags, go_flag};
-use bootc_config::internal::resource::{COMPONENTS, Component, Field, NAME_LABEL, NAMESPACE};
+use bootc_config::internal::resource::{
+    COMPONENTS, Component, Field, NAME_LABEL, NAMESPACE, WorkloadKind,
+};
 use bootc_config::internal::text::escape;
 use bootc_config_loader::kube::core::{Selector, SelectorExt};
 use k8s_openapi::api::apps::v1::{DaemonSet, Deployment};
@@ -11,8 +13,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, ObjectMeta};
 use serde::de::DeserializeOwned;
 
 use super::api::{Api, EVERYTHING, Filter, is_forbidden, segment};
-use crate::output::Faults;
-use crate::shell::word;
+use crate::print::shell::word;
+use crate::snapshot::Faults;
 
 /// On a workload: the checksum of the values that `rollout` last brought to it.
 pub const CHECKSUM: &str = "bootc-config/checksum";
@@ -235,7 +237,7 @@ async fn list(
 ) -> Result<Vec<Workload>, Faults> {
     let (path, mut found) = (collection(component, namespace), Vec::new());
     match component.workload_kind {
-        "deployment" => {
+        WorkloadKind::Deployment => {
             api.each(&path, filter, |it: Deployment| found.extend(it.workload(component))).await?
         }
         _ => api.each(&path, filter, |it: DaemonSet| found.extend(it.workload(component))).await?,
@@ -251,7 +253,9 @@ async fn by_default_name(
 ) -> Result<Vec<Workload>, Faults> {
     let path = format!("{}/{}", collection(component, Some(namespace)), component.workload);
     Ok(Vec::from_iter(match component.workload_kind {
-        "deployment" => api.get::<Deployment>(&path).await?.and_then(|it| it.workload(component)),
+        WorkloadKind::Deployment => {
+            api.get::<Deployment>(&path).await?.and_then(|it| it.workload(component))
+        }
         _ => api.get::<DaemonSet>(&path).await?.and_then(|it| it.workload(component)),
     }))
 }

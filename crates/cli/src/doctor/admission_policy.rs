@@ -10,7 +10,7 @@ use k8s_openapi::api::admissionregistration::v1::{
 use super::finding::{Finding, Status};
 use super::rules::unmatched;
 use crate::cluster::api::{Api, EVERYTHING};
-use crate::output::Faults;
+use crate::snapshot::Faults;
 
 const GROUP: &str = "/apis/admissionregistration.k8s.io/v1";
 

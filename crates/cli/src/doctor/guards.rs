@@ -8,7 +8,7 @@ use super::admission_policy::AdmissionPolicy;
 use super::finding::{Finding, Status};
 use super::kubewarden::{self, Kubewarden};
 use super::probe::{Engine, Probe};
-use crate::output::Faults;
+use crate::snapshot::Faults;
 
 pub struct Guards {
     kubewarden: Result<Kubewarden, Faults>,

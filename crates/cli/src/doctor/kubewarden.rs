@@ -16,8 +16,8 @@ use super::probe::{Engine, Probe};
 use super::rules::unmatched;
 use crate::cluster::access::Access;
 use crate::cluster::api::{Condition, EVERYTHING, malformed};
-use crate::output::Faults;
-use crate::shell::word;
+use crate::print::shell::word;
+use crate::snapshot::Faults;
 
 pub const ACCESS_CHECKS: [&str; 2] = ["policy-server-access", "audit-scanner-access"];
 

@@ -21,8 +21,10 @@ use serde_json::json;
 
 use crate::cluster::api::{self, Api, ClusterArgs};
 use crate::cluster::resource::{Stored, schema};
-use crate::input;
-use crate::output::{self, Exit, Faults, Format, log, print};
+use crate::judge::Exit;
+use crate::print::{self, Format, log, print};
+use crate::read::input;
+use crate::snapshot::Faults;
 use finding::{Finding, Status};
 use guards::Guards;
 
@@ -114,11 +116,11 @@ pub async fn run(args: Args) -> Exit {
     };
     let findings = finding::merged(parts);
     match args.output {
-        Format::Json => print(&output::json(
+        Format::Json => print(&print::json(
             &json!({"healthy": exit == Exit::Fine, "checks": findings, "skipped": args.skip, "diagnostics": faults}),
         )),
         Format::Text => {
-            log(&output::underlined(&faults));
+            log(&print::underlined(&faults));
             print(&finding::text(&findings));
             if !args.skip.is_empty() {
                 print(&format!("skipped  {}\n", args.skip.join(", ")));

@@ -7,8 +7,8 @@ use crate::cluster::pods::State;
 use crate::cluster::resource::at_most_one;
 use crate::cluster::survey::Survey;
 use crate::cluster::workloads::Workload;
-use crate::output::{count, some_of};
-use crate::shell::word;
+use crate::print::shell::word;
+use crate::print::{count, some_of};
 
 pub async fn examine(doctor: &Doctor<'_>, id: &str, workload: &Workload) -> Vec<Finding> {
     let mut pods = match workload.pods(&doctor.api).await {

@@ -5,7 +5,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Deserialize;
 
 use crate::cluster::api::{Api, EVERYTHING};
-use crate::output::Faults;
+use crate::snapshot::Faults;
 
 pub const KUBEWARDEN_API: &str = "/apis/policies.kubewarden.io/v1";
 

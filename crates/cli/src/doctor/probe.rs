@@ -14,7 +14,7 @@ use serde_json::json;
 use super::Doctor;
 use super::finding::{Finding, Status};
 use crate::cluster::api::{is_denial, parse, webhook_failed};
-use crate::output::Faults;
+use crate::snapshot::Faults;
 
 /// A webhook may take 30 s. Only the API server's word on one that hangs tells it from a slow network.
 const OUTLASTS_A_WEBHOOK: Duration = Duration::from_secs(40);

@@ -11,8 +11,9 @@ use super::Doctor;
 use super::finding::{Finding, Status};
 use super::guards::Guards;
 use crate::cluster::resource::{Stored, at_most_one};
-use crate::output::{Faults, some_of};
-use crate::shell::word;
+use crate::print::shell::word;
+use crate::print::some_of;
+use crate::snapshot::Faults;
 
 pub fn crd(
     doctor: &Doctor<'_>,

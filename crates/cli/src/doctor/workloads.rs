@@ -9,7 +9,7 @@ use super::finding::{Finding, Status, of_access};
 use super::{Doctor, pods};
 use crate::cluster::access::Access;
 use crate::cluster::workloads::{Found, Workload};
-use crate::shell::word;
+use crate::print::shell::word;
 
 pub async fn examine(doctor: &Doctor<'_>, component: &'static Component) -> Vec<Finding> {
     let Doctor { api, args, kubectl, .. } = doctor;

@@ -7,6 +7,7 @@ mod wait;
 
 use std::time::{Duration, Instant};
 
+use bootc_config::internal::resource::WorkloadKind;
 use bootc_config::internal::text::escape;
 use bootc_config::{Code, Diagnostic};
 use http::Method;
@@ -17,7 +18,9 @@ use serde_json::json;
 use crate::cluster::api::{self, Api, ClusterArgs, parse};
 use crate::cluster::resource::Stored;
 use crate::cluster::workloads::{CHECKSUM, RESTARTED_FOR};
-use crate::output::{self, Exit, Faults, Format, log, print};
+use crate::judge::Exit;
+use crate::print::{self, Format, log, print};
+use crate::snapshot::Faults;
 use plan::{Need, Step};
 
 const DEFAULT_WAIT: Duration = Duration::from_secs(600);
@@ -73,7 +76,7 @@ enum Action {
 #[serde(rename_all = "camelCase")]
 struct Entry {
     component: &'static str,
-    kind: &'static str,
+    kind: WorkloadKind,
     namespace: String,
     name: String,
     action: Action,
@@ -107,13 +110,13 @@ impl Outcome {
             };
             let pods = current_pods
                 .filter(|_| action == "restarted")
-                .map(|pods| format!("; the new values show in {}", output::count(pods, "pod")));
+                .map(|pods| format!("; the new values show in {}", print::count(pods, "pod")));
             print(&format!(
                 "{kind}/{name} in {namespace} {action}: {reason}{}\n",
                 pods.unwrap_or_default()
             ));
         }
-        log(&output::underlined(&self.diagnostics));
+        log(&print::underlined(&self.diagnostics));
     }
 }
 
@@ -125,7 +128,7 @@ pub async fn run(args: Args) -> Exit {
         }
     };
     match args.output {
-        Format::Json => print(&output::json(&outcome)),
+        Format::Json => print(&print::json(&outcome)),
         Format::Text => outcome.print(),
     }
     outcome.exit()

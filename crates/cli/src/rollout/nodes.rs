@@ -8,7 +8,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Deserialize;
 
 use crate::cluster::api::{Api, Condition, EVERYTHING};
-use crate::output::{Faults, count, log, some_of};
+use crate::print::{count, log, some_of};
+use crate::snapshot::Faults;
 
 const POLL: Duration = Duration::from_secs(5);
 

@@ -11,7 +11,7 @@ use crate::cluster::evidence::Expected;
 use crate::cluster::resource::{Stored, at_most_one};
 use crate::cluster::survey::Survey;
 use crate::cluster::workloads::{Found, Workload};
-use crate::output::Faults;
+use crate::snapshot::Faults;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Need {

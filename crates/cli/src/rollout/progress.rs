@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::output::log;
+use crate::print::log;
 
 pub struct Progress {
     title: String,

@@ -14,7 +14,7 @@ use crate::cluster::evidence::Evidence;
 use crate::cluster::pods::{Pod, State};
 use crate::cluster::survey::Survey;
 use crate::cluster::workloads::Workload;
-use crate::output::Faults;
+use crate::snapshot::Faults;
 
 const POLL: Duration = Duration::from_secs(1);
 /// The daemon has no readiness probe, so the last pod must be seen to stay up for a moment.

@@ -5,8 +5,6 @@ mod apply;
 mod apply_races;
 mod check;
 mod check_crd;
-mod check_fix;
-mod check_trees;
 mod connections;
 mod credentials;
 mod doctor;

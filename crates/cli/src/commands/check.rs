@@ -1,11 +1,5 @@
 //! `check`: the offline verdict on files.
 
-mod fix;
-mod formats;
-mod gather;
-mod render;
-mod walk;
-
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
@@ -15,9 +9,13 @@ use bootc_config::internal::text::escape;
 use bootc_config::{Code, Diagnostic, Report};
 use serde::Serialize;
 
-use crate::input::{self, STDIN};
-use crate::output::{self, Exit, Faults, log, print};
-use fix::Drafts;
+use crate::judge::Exit;
+use crate::print::check as formats;
+use crate::print::{self, log, print};
+use crate::read::files::{gather, render, walk};
+use crate::read::input::{self, STDIN};
+use crate::snapshot::Faults;
+use crate::write::files::Drafts;
 
 /// A fix can uncover another, as a misspelt section hides its fields. No chain is this long.
 const MAX_ROUNDS: usize = 16;
@@ -97,15 +95,15 @@ pub fn run(mut args: Args) -> Exit {
     let report = &outcome.report;
     let mended: String =
         outcome.fixed.iter().flatten().map(|fault| format!("fixed {fault}\n")).collect();
-    let text = || output::underlined(&report.diagnostics) + &formats::summary(report, true);
+    let text = || print::underlined(&report.diagnostics) + &formats::summary(report, true);
     match args.output {
-        Format::Json => print(&output::json(&outcome)),
-        Format::Sarif => print(&output::json(&formats::sarif(report, exit != Exit::CouldNotRun))),
+        Format::Json => print(&print::json(&outcome)),
+        Format::Sarif => print(&print::json(&formats::sarif(report, exit != Exit::CouldNotRun))),
         Format::Github => {
             print(&(formats::github(&report.diagnostics) + &formats::summary(report, false)))
         }
         Format::Text if exit == Exit::CouldNotRun => {
-            log(&(mended + &output::underlined(&report.diagnostics)))
+            log(&(mended + &print::underlined(&report.diagnostics)))
         }
         // Standard output is then fit for `git apply`.
         Format::Text if let Some(diff) = &outcome.diff => {

@@ -7,8 +7,8 @@ use bootc_config_loader::internal::reporting;
 
 use crate::cluster::api::ClusterArgs;
 use crate::cluster::evidence::LOG_PREFIX;
-use crate::input::STDIN;
-use crate::output::log;
+use crate::print::log;
+use crate::read::input::STDIN;
 
 #[derive(clap::Args)]
 pub struct LoadArgs {

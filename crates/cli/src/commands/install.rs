@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use bootc_config::internal::text::escape;
 use bootc_config::{Code, Diagnostic};
 
-use crate::output::{self, Exit, Format, log, print};
+use crate::judge::Exit;
+use crate::print::{self, Format, log, print};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,10 +46,10 @@ pub fn run(args: &Args) -> Exit {
         Diagnostic::error(Code::Io, message).help("mount a writable volume there")
     }));
     match args.output {
-        Format::Json => print(&output::json(
+        Format::Json => print(&print::json(
             &serde_json::json!({"path": path.to_string_lossy(), "diagnostics": faults}),
         )),
-        Format::Text => log(&output::underlined(&faults)),
+        Format::Text => log(&print::underlined(&faults)),
     }
     Exit::of(&faults)
 }

@@ -3,8 +3,9 @@
 use bootc_config::Resolved;
 use bootc_config::internal::text::escape;
 
-use crate::load::LoadArgs;
-use crate::output::{self, Exit, Format, log, print};
+use super::load::LoadArgs;
+use crate::judge::Exit;
+use crate::print::{self, Format, log, print};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,11 +23,11 @@ pub async fn run(args: Args) -> Exit {
     let loaded =
         args.load.loader().flags(args.flags).load().await.map_err(|error| error.diagnostics());
     match (&loaded, args.output) {
-        (Ok(resolved), Format::Json) => print(&output::json(resolved)),
-        (Err(faults), Format::Json) => print(&output::json(&Resolved::failure(faults))),
-        (Err(faults), Format::Text) => log(&output::underlined(faults)),
+        (Ok(resolved), Format::Json) => print(&print::json(resolved)),
+        (Err(faults), Format::Json) => print(&print::json(&Resolved::failure(faults))),
+        (Err(faults), Format::Text) => log(&print::underlined(faults)),
         (Ok(resolved), Format::Text) => {
-            log(&output::underlined(&resolved.diagnostics));
+            log(&print::underlined(&resolved.diagnostics));
             let mut rows = vec![["SETTING", "VALUE", "SOURCE"].map(String::from)];
             rows.extend(
                 resolved
@@ -34,7 +35,7 @@ pub async fn run(args: Args) -> Exit {
                     .iter()
                     .map(|it| [it.name.into(), it.value.to_string(), it.source.to_string()]),
             );
-            print(&format!("{}\n\n{}", origin(resolved), output::table(&rows)));
+            print(&format!("{}\n\n{}", origin(resolved), print::table(&rows)));
         }
     }
     loaded.map_or_else(|faults| Exit::of(&faults), |_| Exit::Fine)

@@ -5,7 +5,7 @@ use bootc_config::internal::text::escape;
 use bootc_config::{Code, Diagnostic, Location, Report};
 use serde_json::{Value, json};
 
-use crate::output::{count, title};
+use crate::print::{count, title};
 
 /// The verdict. GitHub would obey `##[command]` anywhere in a line, so it is not shown file names.
 pub fn summary(report: &Report, with_names: bool) -> String {

@@ -9,8 +9,8 @@ use bootc_config::Diagnostic;
 use bootc_config::internal::check::{fixed, text_of};
 use bootc_config::internal::text::escape;
 
-use crate::input;
-use crate::output::Faults;
+use crate::read::input;
+use crate::snapshot::Faults;
 
 struct Draft {
     name: String,

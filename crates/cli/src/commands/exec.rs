@@ -11,10 +11,12 @@ use bootc_config::internal::text::escape;
 use bootc_config::{Code, Diagnostic, Severity, Source};
 use clap::builder::PossibleValuesParser;
 
+use super::load::LoadArgs;
+use super::resolve::origin;
 use crate::cluster::evidence::LOG_PREFIX;
-use crate::load::LoadArgs;
-use crate::output::{Exit, Faults, log};
-use crate::resolve::origin;
+use crate::judge::Exit;
+use crate::print::log;
+use crate::snapshot::Faults;
 
 #[derive(clap::Args)]
 pub struct Args {

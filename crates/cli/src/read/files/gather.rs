@@ -9,10 +9,10 @@ use bootc_config::internal::files::MAX_INPUT_BYTES;
 use bootc_config::internal::text::quote;
 use bootc_config::{Checker, Report};
 
-use super::fix::Drafts;
 use super::walk::{File, WalkArgs, is_kustomization};
-use crate::input::unreadable;
-use crate::output::Faults;
+use crate::read::input::unreadable;
+use crate::snapshot::Faults;
+use crate::write::files::Drafts;
 
 pub fn check(paths: &[PathBuf], walk: &WalkArgs, options: &Options, drafts: &mut Drafts) -> Report {
     let (mut checker, mut faults) = (Checker::with(options.clone()), Faults::new());
@@ -90,7 +90,7 @@ fn listed_patches(paths: &[PathBuf], files: &[File]) -> HashMap<PathBuf, bool> {
     let mut patches = HashMap::new();
     for path in among.chain(above).filter(|path| path.is_file()) {
         // Among the inputs, one that cannot be read is reported in its turn.
-        let Ok((_, contents)) = crate::input::read(&path) else { continue };
+        let Ok((_, contents)) = crate::read::input::read(&path) else { continue };
         for (patch, targets_us) in Kustomization::read(&contents).patches {
             if let Ok(real) = path.with_file_name("").join(patch).canonicalize() {
                 *patches.entry(real).or_default() |= targets_us;

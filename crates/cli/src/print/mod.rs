@@ -1,46 +1,17 @@
-//! Exit codes, and the ways in which results and diagnostics are printed.
+//! The ways in which results and diagnostics are printed.
+
+pub mod check;
+pub mod shell;
 
 use std::io::{ErrorKind, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use bootc_config::Diagnostic;
 use bootc_config::internal::text::escape;
-use bootc_config::{Code, Diagnostic};
 use indicatif::HumanCount;
 use serde::Serialize;
 
-pub type Faults = Vec<Diagnostic>;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Exit {
-    Fine = 0,
-    Fault = 1,
-    CouldNotRun = 2,
-}
-
-impl Exit {
-    pub fn now(self) -> ! {
-        std::process::exit(self as i32)
-    }
-
-    /// The exit code that `diagnostics` call for.
-    pub fn of(diagnostics: &[Diagnostic]) -> Self {
-        let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
-        let exit = |error: &Diagnostic| match error.code {
-            Code::Io
-            | Code::Forbidden
-            | Code::Unauthenticated
-            | Code::TimedOut
-            | Code::Unreachable
-            | Code::MalformedReply
-            | Code::NoEvidence
-            | Code::Unavailable => Exit::CouldNotRun,
-            // With no place in a file, it was the API server's reply that was too large.
-            Code::TooLarge if error.location.is_none() => Exit::CouldNotRun,
-            _ => Exit::Fault,
-        };
-        errors.map(exit).max().unwrap_or(Exit::Fine)
-    }
-}
+use crate::judge::Exit;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -56,7 +27,7 @@ pub fn print(text: &str) {
         if error.kind() != ErrorKind::BrokenPipe {
             log(&format!("error: cannot write the result: {error}\n"));
         }
-        Exit::CouldNotRun.now();
+        std::process::exit(Exit::CouldNotRun as i32);
     }
 }
 

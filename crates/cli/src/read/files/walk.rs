@@ -6,8 +6,8 @@ use bootc_config::internal::check::Kustomization;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use ignore::{DirEntry, WalkBuilder};
 
-use crate::input::{STDIN, unreadable};
-use crate::output::Faults;
+use crate::read::input::{STDIN, unreadable};
+use crate::snapshot::Faults;
 
 #[derive(clap::Args)]
 pub struct WalkArgs {

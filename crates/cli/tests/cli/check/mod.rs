@@ -1,4 +1,7 @@
 use bootc_config_testkit::{Run, shell};
+mod fix;
+mod trees;
+
 use serde_json::json;
 
 use crate::{cli, tree, with_period};

@@ -9,7 +9,7 @@ use bootc_config::internal::check::{Kustomization, Options, Role};
 use bootc_config::internal::text::escape;
 use bootc_config::{Checker, Code, Diagnostic, Report};
 
-use super::fix::Drafts;
+use crate::write::files::Drafts;
 
 pub fn check(folder: &Path, options: &Options, drafts: &mut Drafts) -> Report {
     let rendered = match render(folder) {
@@ -67,7 +67,8 @@ fn render(folder: &Path) -> Result<Vec<u8>, Diagnostic> {
 fn sources(folder: &Path, visited: &mut HashSet<PathBuf>, all: &mut Vec<(PathBuf, Role)>) {
     let mut candidates = Kustomization::FILE_NAMES.iter().map(|name| joined(folder, name));
     let Some(path) = candidates.find(|path| path.is_file()) else { return };
-    let (Ok(real), Ok((_, contents))) = (path.canonicalize(), crate::input::read(&path)) else {
+    let (Ok(real), Ok((_, contents))) = (path.canonicalize(), crate::read::input::read(&path))
+    else {
         return;
     };
     if !visited.insert(real) {

@@ -6,16 +6,8 @@ pub mod admission {
     pub use crate::ops::admission::{PROBE_ANNOTATION, Verdict, review};
 }
 
-/// Checking a repository.
 #[cfg(feature = "manifest")]
-pub mod check {
-    pub use crate::ops::check::Options;
-    pub use crate::ops::check::fix::{fixed, text_of};
-    pub use crate::ops::check::kustomize::Kustomization;
-    pub use crate::ops::check::pass::Role;
-    pub use crate::ops::check::relevance::mentions_us;
-    pub use crate::ops::settings_file::{CHART_VALUES, Limits};
-}
+pub mod check;
 
 /// What is installed in a cluster, and its verdict on what is stored.
 #[cfg(feature = "manifest")]
@@ -41,7 +33,7 @@ pub mod files {
 
 /// A workload's command line.
 pub mod flags {
-    pub use crate::model::Flags;
+    pub use crate::model::{CommandLine, Flags};
     pub use crate::ops::resolve::resolve;
     pub use crate::syntax::duration::parse as parse_duration;
     pub use crate::syntax::go_flags::{asks_for_help, go_flag};
@@ -50,8 +42,8 @@ pub mod flags {
 /// The resource's names and fields.
 pub mod resource {
     pub use crate::model::{
-        COMPONENTS, Component, DEFAULT_NAME, FIELDS, Field, INSECURE_REGISTRY, NAME_LABEL,
-        NAMESPACE,
+        COMPONENT_LABEL, COMPONENTS, CONTROLLER, Component, DAEMON, DEFAULT_NAME, FIELDS, Field,
+        INSECURE_REGISTRY, NAME_LABEL, NAMESPACE, WorkloadKind,
     };
     pub use crate::syntax::identity::{API_VERSION, CRD_NAME, GROUP, KIND, PLURAL, VERSION};
 }

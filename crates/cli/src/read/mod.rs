@@ -1,0 +1,4 @@
+//! The API server, files and kustomize, read into plain data.
+
+pub mod files;
+pub mod input;

@@ -1,0 +1,3 @@
+//! Patches, and the replacement of files.
+
+pub mod files;
