@@ -6,9 +6,10 @@ use super::stored::Config;
 use crate::document::Node;
 use crate::document::json::{self, Keep};
 use crate::document::limits::MAX_LIST_BYTES;
-use crate::model::PolicySettings;
+use crate::model::{CommandLine, FIELDS, InsecureRegistry, Period, PolicySettings};
 use crate::report::{Code, Diagnostic, Findings};
 use crate::rules::crd::Crd;
+use crate::rules::limits::{of_defaults, of_flags};
 use crate::rules::policy;
 use crate::rules::spec::{Rules, Undeclared, required_name};
 
@@ -51,6 +52,41 @@ pub fn breaches(object: &Json, settings: &PolicySettings) -> Vec<Diagnostic> {
     };
     found.retain(|fault| fault.is_error() && !stops_the_loader(fault));
     found
+}
+
+/// The values that would reach a pod against a limit: from the `stored` configuration or else the
+/// defaults, and from the flags of each of `commands`.
+pub fn pod_breaches(
+    stored: Option<&Json>,
+    commands: &[&CommandLine],
+    settings: &PolicySettings,
+) -> Vec<Diagnostic> {
+    let mut found = match stored {
+        Some(object) => breaches(object, settings),
+        None => of_defaults(commands, settings),
+    };
+    found.extend(commands.iter().flat_map(|command| of_flags(command, settings)));
+    found
+        .retain(|it| it.is_error() && matches!(it.code, Code::OutOfRange | Code::InsecureRegistry));
+    found
+}
+
+/// Each limit as the settings spell it, in one order. Equal lists bind equally.
+pub fn limits(settings: &PolicySettings) -> Vec<String> {
+    let insecure = match settings.insecure_registry {
+        InsecureRegistry::Allow => "allow",
+        InsecureRegistry::Warn => "warn",
+        InsecureRegistry::Deny => "deny",
+    };
+    let mut all = vec![format!("insecureRegistry={insecure}")];
+    for field in FIELDS {
+        for (_, bounds) in settings.bounds.iter().filter(|(own, _)| *own == field) {
+            let sides = [("min", bounds.min, Period::MIN), ("max", bounds.max, Period::MAX)];
+            let stated = sides.into_iter().filter(|(_, bound, widest)| bound != widest);
+            all.extend(stated.map(|(side, bound, _)| format!("{}.{side}={bound}", field.key)));
+        }
+    }
+    all
 }
 
 /// Whether a ClusterAdmissionPolicy or a ValidatingAdmissionPolicy is ours.

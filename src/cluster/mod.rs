@@ -3,5 +3,7 @@
 #[cfg(feature = "manifest")]
 pub(crate) mod audit;
 mod listing;
+#[cfg(feature = "manifest")]
+pub(crate) mod precedence;
 pub(crate) mod rivals;
 pub(crate) mod stored;

@@ -12,7 +12,8 @@ pub mod check;
 /// What is installed in a cluster, and its verdict on what is stored.
 #[cfg(feature = "manifest")]
 pub mod installed {
-    pub use crate::cluster::audit::{breaches, is_our_policy, load};
+    pub use crate::cluster::audit::{breaches, is_our_policy, limits, load, pod_breaches};
+    pub use crate::cluster::precedence::Precedence;
     pub use crate::rules::crd::Crd;
     pub use crate::rules::policy::{POLICY_NAME, SETTINGS_ANNOTATION};
 }
@@ -37,6 +38,12 @@ pub mod flags {
     pub use crate::ops::resolve::resolve;
     pub use crate::syntax::duration::parse as parse_duration;
     pub use crate::syntax::go_flags::{asks_for_help, go_flag};
+}
+
+/// What a pod's init container loaded.
+#[cfg(feature = "manifest")]
+pub mod pinned {
+    pub use crate::ops::pinned::Pinned;
 }
 
 /// The resource's names and fields.

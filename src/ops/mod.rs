@@ -8,6 +8,8 @@ pub(crate) mod check;
 pub(crate) mod edit;
 #[cfg(feature = "files")]
 pub(crate) mod file;
+#[cfg(feature = "manifest")]
+pub(crate) mod pinned;
 pub(crate) mod resolve;
 #[cfg(feature = "schema")]
 pub(crate) mod schema;
