@@ -11,9 +11,12 @@ rules:
     verbs: [get]
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
   - {apiGroups: [apps], resources: [deployments, daemonsets], verbs: [list]}
-  - {apiGroups: [""], resources: [pods], verbs: [list]}
+  - {apiGroups: [""], resources: [nodes, pods], verbs: [list]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [list]}
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
-  - {apiGroups: [policies.kubewarden.io], resources: [clusteradmissionpolicies, policyservers], verbs: [list]}
+  - apiGroups: [policies.kubewarden.io]
+    resources: [clusteradmissionpolicies, clusteradmissionpolicygroups, policyservers]
+    verbs: [list]
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingadmissionpolicies, validatingadmissionpolicybindings, validatingwebhookconfigurations]
     verbs: [list]

@@ -16,6 +16,12 @@ rules:
     resourceNames: [bootcoperatorconfigs.node.bootc.dev]
     verbs: [get]
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+  - {apiGroups: [""], resources: [nodes], verbs: [list]}
+  {{- /* The deployed limits, which no restart may break. */}}
+  - {apiGroups: [policies.kubewarden.io], resources: [clusteradmissionpolicies, clusteradmissionpolicygroups], verbs: [list]}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+    verbs: [list]
 {{ include "bootc-config.binding" (set $own "kind" "ClusterRole") }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
