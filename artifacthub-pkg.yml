@@ -103,7 +103,7 @@ annotations:
       resources:
       - bootcoperatorconfigs
 containersImages:
-- image: registry.example.com/policies/bootc-config:v0.1.0
+- image: registry.example.com/policies/bootc-config:v0.2.0
   name: policy
 createdAt: "2026-12-25T00:00:00Z"
 description: >-
@@ -114,7 +114,7 @@ install: |
   Install the release's Helm chart, which also grants the RBAC that the policy needs.
   To look at the module first:
 
-      kwctl pull registry://registry.example.com/policies/bootc-config:v0.1.0
+      kwctl pull registry://registry.example.com/policies/bootc-config:v0.2.0
 keywords:
 - bootc
 - bootc-operator
@@ -129,4 +129,4 @@ readme: |
   The singleton rule needs the context grant for BootcOperatorConfig, and a policy server that
   may get, list and watch that resource. Set `requiredName` to make the rule hold under
   simultaneous creates too.
-version: "0.1.0"
+version: "0.2.0"

@@ -18,7 +18,7 @@ annotations:
   io.artifacthub.keywords: bootc, bootc-operator, configuration, singleton
   io.artifacthub.resources: BootcOperatorConfig
   io.kubewarden.policy.title: bootc-config
-  io.kubewarden.policy.version: 0.1.0
+  io.kubewarden.policy.version: 0.2.0
   io.kubewarden.policy.description: Enforces the schema, whole-second periods and the singleton rule for BootcOperatorConfig
   io.kubewarden.policy.license: Apache-2.0
   io.kubewarden.policy.category: Resource validation

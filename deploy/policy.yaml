@@ -67,7 +67,7 @@ spec:
   - expression: oldObject == null || object.spec != oldObject.spec
     name: spec-changes
   mode: protect
-  module: registry://registry.example.com/policies/bootc-config:v0.1.0
+  module: registry://registry.example.com/policies/bootc-config:v0.2.0
   mutating: false
   policyServer: default
   rules:
