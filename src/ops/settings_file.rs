@@ -15,6 +15,7 @@ use crate::syntax::spelling::among;
 pub const CHART_VALUES: &[&str] = &[
     "admissionPolicy",
     "auditScanner",
+    "commonAnnotations",
     "commonLabels",
     "crd",
     "doctor",
