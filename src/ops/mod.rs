@@ -10,6 +10,8 @@ pub(crate) mod edit;
 pub(crate) mod file;
 #[cfg(feature = "manifest")]
 pub(crate) mod pinned;
+#[cfg(feature = "manifest")]
+pub(crate) mod repository;
 pub(crate) mod resolve;
 #[cfg(feature = "schema")]
 pub(crate) mod schema;

@@ -7,7 +7,7 @@ use bootc_config::internal::text::escape;
 use bootc_config::{Code, Diagnostic};
 use bootc_config_loader::internal::{read_bounded, read_file};
 
-pub const STDIN: &str = "-";
+pub use bootc_config::internal::check::STDIN;
 
 /// The name and contents of a file, or of standard input.
 pub fn read(path: &Path) -> Result<(String, Vec<u8>), Vec<Diagnostic>> {
