@@ -9,11 +9,14 @@ use std::time::Duration;
 use super::field::Field;
 use super::resource::FIELDS;
 use super::value::Value;
-use crate::report::{Code, Diagnostic, quote};
+use crate::report::{Code, Diagnostic, Span, quote};
 use crate::syntax::duration;
 use crate::syntax::go_flags::{GoFlag, parse_bool};
 
-/// The flags in a command line that set our fields.
+/// Faults kept of each kind. One is enough to stop a pod.
+const MAX_FAULTS: usize = 100;
+
+/// The flags in a command line that set our fields. The span of each fault counts words.
 #[derive(Debug, Default)]
 pub struct Flags {
     /// Each use, in order, with the words that it takes up.
@@ -35,22 +38,24 @@ impl Flags {
             index += 1;
             let Some(flag) = GoFlag::read(word) else { continue };
             let Some(field) = FIELDS.iter().find(|field| field.flag == flag.name) else { continue };
-            let next = args.get(index).map(AsRef::as_ref);
+            let (next, at) = (args.get(index).map(AsRef::as_ref), Span::new(start, index));
             match (flag.value, next) {
-                (Some(text), _) => flags.set(field, text),
+                (Some(text), _) => flags.set(field, text, at),
                 (None, Some(text)) if field.is_period() => {
                     index += 1;
-                    flags.set(field, text);
+                    flags.set(field, text, Span::new(start, index));
                 }
                 (None, None) if field.is_period() => {
-                    flags.invalid.push(bad(field, "needs a value"))
+                    flags.invalid.push(bad(field, "needs a value").at(at))
                 }
                 // Go takes any word that is no flag, even an empty one, for the end of the flags.
                 (None, Some(word)) if !word.starts_with('-') || word == "-" => {
                     index += 1;
-                    flags.misread.push(stray_word(field, word));
+                    if flags.misread.len() < MAX_FAULTS {
+                        flags.misread.push(stray_word(field, word).at(Span::new(start, index)));
+                    }
                 }
-                (None, _) => flags.set(field, "true"),
+                (None, _) => flags.set(field, "true", at),
             }
             flags.uses.push((field, start..index));
         }
@@ -70,21 +75,28 @@ impl Flags {
         self.values.iter().find(|(own, _)| own.name == field.name)?.1.as_ref().ok().copied()
     }
 
-    fn set(&mut self, field: &'static Field, text: &str) {
+    /// The words that `fault` is about.
+    pub(crate) fn words_of(&self, fault: &Diagnostic) -> Option<Range<usize>> {
+        let own = self.uses.iter().find(|(_, at)| Span::new(at.start, at.end) == fault.span);
+        own.map(|(_, at)| at.clone())
+    }
+
+    fn set(&mut self, field: &'static Field, text: &str, at: Span) {
         let parsed = match field.default_value() {
             Value::Bool(_) => parse_bool(text).map(|value| Ok(Value::Bool(value))),
             Value::Duration(_) => duration::parse(text).map(|nanos| match u64::try_from(nanos) {
                 Ok(nanos @ 1..) => Ok(Value::Duration(Duration::from_nanos(nanos))),
                 _ => Err(Diagnostic {
                     code: Code::OutOfRange,
-                    ..bad(field, &format!("must be above zero, not {}", quote(text)))
+                    ..bad(field, &format!("must be above zero, not {}", quote(text))).at(at)
                 }),
             }),
         };
         self.values.retain(|(own, _)| own.name != field.name);
         match parsed {
             Some(value) => self.values.push((field, value)),
-            None => self.invalid.push(bad(field, &format!("cannot be {}", quote(text)))),
+            None if self.invalid.len() >= MAX_FAULTS => {}
+            None => self.invalid.push(bad(field, &format!("cannot be {}", quote(text))).at(at)),
         }
     }
 }

@@ -9,6 +9,7 @@ mod resource;
 mod settings;
 mod source;
 mod value;
+mod variables;
 
 pub use command_line::CommandLine;
 pub(crate) use field::Values;

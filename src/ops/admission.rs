@@ -8,6 +8,7 @@ use crate::document::{Data, Node, json};
 use crate::model::{COMPONENTS, PolicySettings};
 use crate::report::{Code, Diagnostic, Findings, summary, warnings};
 use crate::rules::spec::{Judged, Rules, required_name};
+use crate::rules::workload::Workload;
 use crate::syntax::identity::{GROUP, KIND};
 
 /// Marks a dry-run CREATE that the policy denies even when it is valid.
@@ -71,21 +72,35 @@ fn examine(
     let kind = request.get("kind").ok_or_else(|| lacks("request.kind"))?;
     let (group, kind) =
         (kind.text_at("group"), kind.text_at("kind").filter(|kind| !kind.is_empty()));
-    match (group, kind) {
-        (Some(GROUP), Some(KIND)) => {}
+    let workload_kind = match (group, kind) {
+        (Some(GROUP), Some(KIND)) => None,
         (None, Some(KIND)) | (_, None) => return Err(lacks("request.kind")),
+        (Some("apps"), Some(kind)) if Workload::is_kind(kind) => Some(kind),
         _ => return Ok(()),
-    }
-    let object = |key| request.get(key).filter(|node| node.is_map());
-    let new = object("object").ok_or_else(|| lacks("request.object"));
-    match request.text_at("operation") {
-        Some("CREATE") => create(request, new?, &settings, cluster, findings),
-        Some("UPDATE") => {
-            let rules = Rules { stored: object("oldObject"), ..Rules::new(&settings) };
-            restarts(&rules.judge(new?, findings), &settings, findings)
-        }
-        Some("DELETE" | "CONNECT") => {}
+    };
+    let is_update = match request.text_at("operation") {
+        Some("CREATE") => false,
+        Some("UPDATE") => true,
+        Some("DELETE" | "CONNECT") => return Ok(()),
         _ => return Err(lacks("request.operation")),
+    };
+    let object = |key| request.get(key).filter(|node| node.is_map());
+    let new = object("object").ok_or_else(|| lacks("request.object"))?;
+    let stored = object("oldObject").filter(|_| is_update);
+    match workload_kind {
+        Some(kind) => {
+            let Some(new) = Workload::read(new, kind) else { return Ok(()) };
+            // One that only now gains the operator's labels is judged as new.
+            let stored = stored.and_then(|stored| Workload::read(stored, kind));
+            for fault in new.new_faults(stored.as_ref(), &settings) {
+                findings.push(fault);
+            }
+        }
+        None if is_update => {
+            let rules = Rules { stored, ..Rules::new(&settings) };
+            restarts(&rules.judge(new, findings), &settings, findings)
+        }
+        None => create(request, new, &settings, cluster, findings),
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use crate::model::{
     CommandLine, Field, INSECURE_REGISTRY, InsecureRegistry, PolicySettings, Source, Value,
 };
-use crate::report::{Code, Diagnostic};
+use crate::report::{Code, Diagnostic, Span};
 
 /// How `value` breaks a limit, if it does. `insecureRegistry: warn` gives a warning.
 pub(crate) fn breach(
@@ -58,10 +58,30 @@ pub(crate) fn breach(
 }
 
 /// The breaches of a container's flags. A flag's last value counts, whether or not it would win.
+/// Where a limit binds a value that cannot be read, that gets a warning.
 pub(crate) fn of_flags(command: &CommandLine, settings: &PolicySettings) -> Vec<Diagnostic> {
-    let flags = command.flags();
-    let of = |field| breach(field, flags.value(field)?, Source::Flag, settings);
-    command.component.fields().filter_map(of).collect()
+    let (flags, mut found) = (command.flags(), Vec::new());
+    for field in command.component.fields() {
+        if let Some((_, at)) = flags.uses.iter().rfind(|(own, _)| *own == field)
+            && let Some(value) = flags.value(field)
+            && let Some(breach) = breach(field, value, Source::Flag, settings)
+        {
+            found.push(breach.at(Span::new(at.start, at.end)));
+        }
+        let is_bound = settings.bounds.iter().any(|(own, _)| *own == field)
+            || field.name == INSECURE_REGISTRY
+                && settings.insecure_registry == InsecureRegistry::Deny;
+        if is_bound && let Some(at) = command.unreadable(&flags, field) {
+            let message = format!(
+                "a variable or a script may set --{}, so its limit went unchecked",
+                field.flag
+            );
+            let warning = Diagnostic::warning(Code::NotRendered, message).path(field.path());
+            let help = "write each flag as an argument of its own, with its value in plain text";
+            found.push(warning.help(help).at(Span::new(at.start, at.end)));
+        }
+    }
+    found
 }
 
 /// The breaches of the defaults, for a cluster that has no configuration and runs `commands`.
