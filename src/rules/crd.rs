@@ -2,29 +2,32 @@
 
 use std::sync::Arc;
 
-use jsonschema::error::ValidationErrorKind as Kind;
-use jsonschema::{PatternOptions, ValidationError, Validator};
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
-use super::openapi;
+use super::openapi::{Fault, Schema, weight};
 use super::suggest::rename;
-use crate::document::Node;
+use crate::document::json::{self, Keep};
+use crate::document::limits::MAX_INPUT_BYTES;
+use crate::document::{Data, Node};
 use crate::model::{COMPONENTS, FIELDS};
-use crate::report::{Code, Diagnostic, Findings, MAX_DIAGNOSTICS, escape, join, quote};
+use crate::report::{Code, Diagnostic, Findings, escape};
 use crate::syntax::identity::{CRD_NAME, VERSION};
-use crate::syntax::spelling::{among, certainly};
+use crate::syntax::spelling::among;
+
+/// The memory that a schema may take, which is enough for 50,000 values.
+const MAX_SCHEMA_BYTES: usize = 16 << 20;
+const BYTES_PER_VALUE: usize = 320;
 
 /// The CRD of our resource, in any version of bootc-operator.
 #[derive(Clone, Debug)]
 pub struct Crd {
-    /// Its `openAPIV3Schema`.
-    schema: Json,
-    validator: Arc<Validator>,
+    schema: Arc<Schema>,
+    is_served: bool,
 }
 
 impl PartialEq for Crd {
     fn eq(&self, other: &Self) -> bool {
-        self.schema == other.schema
+        self.is_served == other.is_served && self.schema.json == other.schema.json
     }
 }
 
@@ -36,58 +39,46 @@ impl Crd {
 
     /// Reads a CustomResourceDefinition.
     pub fn new(crd: &Json) -> Result<Self, Diagnostic> {
-        let unusable = |cause: &str| {
-            Diagnostic::error(
-                Code::InvalidValue,
-                format!("the CRD cannot be used: {}", escape(cause, 200)),
-            )
-            .path("spec.versions")
-            .help(format!("take it from the cluster: kubectl get crd {CRD_NAME} -o yaml"))
-        };
-        let mut versions = crd["spec"]["versions"].as_array().into_iter().flatten();
-        let schema = versions
-            .find(|version| version["name"] == VERSION)
-            .and_then(|version| version.pointer("/schema/openAPIV3Schema"));
-        let schema = schema
-            .filter(|schema| schema.is_object())
-            .ok_or_else(|| unusable(&format!("it has no schema for {VERSION}")))?;
+        Self::of(&json::read(crd.to_string().as_bytes(), MAX_INPUT_BYTES, &Keep::All)?)
+    }
 
-        let mut undeclared = openapi::to_json_schema(schema);
-        // Our own rules judge these, and the keys of the maps that hold them.
-        let fields = FIELDS.iter().map(|field| field.path());
-        for path in fields.chain(["apiVersion", "kind", "metadata"].map(String::from)) {
-            undeclared
-                .pointer_mut(&pointer(&path))
-                .into_iter()
-                .for_each(|schema| *schema = json!({}));
+    /// Likewise. It copies nothing but our version's schema, and that only once it is known to fit.
+    pub(crate) fn of(crd: &Node<'_>) -> Result<Self, Diagnostic> {
+        let unusable = |code, cause: &str| {
+            Diagnostic::error(code, format!("the CRD cannot be used: {}", escape(cause, 200)))
+                .path("spec.versions")
+                .help(format!("take it from the cluster: kubectl get crd {CRD_NAME} -o yaml"))
+        };
+        let versions = crd.get("spec").map(|spec| spec.list_at("versions")).unwrap_or_default();
+        let version = versions.iter().find(|version| version.text_at("name") == Some(VERSION));
+        let schema = version.and_then(|version| version.at(&["schema", "openAPIV3Schema"]));
+        let schema = schema.filter(|schema| schema.is_map()).ok_or_else(|| {
+            unusable(Code::InvalidValue, &format!("it has no schema for {VERSION}"))
+        })?;
+        if weight(schema, MAX_SCHEMA_BYTES, BYTES_PER_VALUE).is_none() {
+            return Err(unusable(Code::TooLarge, "its schema is too large"));
         }
-        for path in
-            ["", "spec"].into_iter().chain(COMPONENTS.iter().map(|component| component.path))
-        {
-            if let Some(Json::Object(schema)) = undeclared.pointer_mut(&pointer(path)) {
-                schema.retain(|keyword, value| {
-                    keyword != "type"
-                        && (&**keyword, &*value) != ("additionalProperties", &json!(false))
-                });
-            }
-        }
-        undeclared.as_object_mut().and_then(|schema| schema.remove("required"));
-        // Like Go's, this engine takes linear time.
-        let options = jsonschema::draft4::options().with_pattern_options(PatternOptions::regex());
-        let validator = options.build(&undeclared).map_err(|error| unusable(&error.to_string()))?;
-        Ok(Self { schema: schema.clone(), validator: validator.into() })
+        let schema = Schema::new(schema.to_json());
+        let served = version.and_then(|version| version.get("served"));
+        Ok(Self {
+            schema: schema.map_err(|cause| unusable(Code::InvalidValue, &cause))?.into(),
+            is_served: !served.is_some_and(|served| matches!(served.data, Data::Bool(false))),
+        })
     }
 
     /// The keys that it declares in the map at `path`.
     pub(crate) fn keys(&self, path: &str) -> Vec<&str> {
-        let schema =
-            self.schema.pointer(&pointer(path)).and_then(|schema| schema["properties"].as_object());
+        let schema = self
+            .schema
+            .json
+            .pointer(&pointer(path))
+            .and_then(|schema| schema["properties"].as_object());
         schema.into_iter().flat_map(|properties| properties.keys().map(String::as_str)).collect()
     }
 
     /// Whether the API server keeps the value at `keys`.
     pub(crate) fn knows<'k>(&self, keys: impl IntoIterator<Item = &'k str>) -> bool {
-        let mut schema = &self.schema;
+        let mut schema = &self.schema.json;
         for key in keys {
             schema = match (schema["properties"].get(key), &schema["additionalProperties"]) {
                 (Some(next), _) | (None, next @ Json::Object(_)) => next,
@@ -102,8 +93,9 @@ impl Crd {
     /// Whether this is the design that we implement, in which a flag beats the resource. The other
     /// designs have no defaults.
     pub fn is_implemented(&self) -> bool {
-        let has_default =
-            |path: String| self.schema.pointer(&format!("{}/default", pointer(&path))).is_some();
+        let has_default = |path: String| {
+            self.schema.json.pointer(&format!("{}/default", pointer(&path))).is_some()
+        };
         let has_no_more = COMPONENTS
             .iter()
             .all(|component| self.keys(component.path).len() == component.keys.len());
@@ -112,134 +104,74 @@ impl Crd {
 
     /// Whether it has CEL rules, which we do not run.
     pub(crate) fn has_cel(&self) -> bool {
-        self.schema.to_string().contains("\"x-kubernetes-validations\":")
+        self.schema.json.to_string().contains("\"x-kubernetes-validations\":")
     }
 
-    /// Checks the values that we do not declare. A patch need not state what is required.
+    /// Checks what our own rules have not: the fields that we do not declare, and what it asks of
+    /// ours beyond them. A patch need not state what is required.
     pub(crate) fn check(&self, object: &Node<'_>, is_patch: bool, findings: &mut Findings) {
-        let mut json = object.to_json();
-        openapi::prune_nulls(&mut json);
-        for error in self.validator.iter_errors(&json) {
-            if findings.is_full() {
-                break;
-            }
-            if !(is_patch && matches!(error.kind(), Kind::Required { .. })) {
-                self.report(&error, object, findings);
-            }
+        if !self.is_served && !is_patch {
+            let fault =
+                Diagnostic::error(Code::InvalidValue, format!("the CRD does not serve {VERSION}"));
+            let help = "use a version that it serves, or the CRD that the cluster has";
+            let place = object.get("apiVersion").unwrap_or(object).span;
+            findings.push(fault.path("apiVersion").help(help).at(place));
         }
+        let refused = refused_paths(object);
+        self.schema.check(object, is_patch, &mut |fault| {
+            let is_ours =
+                |path: &str| FIELDS.iter().any(|field| field.path() == path) || is_our_map(path);
+            match fault {
+                Fault::Unknown { parent, entry, .. } if is_our_map(parent) => {
+                    // Our own rules report the other keys of these maps, and can say where each belongs.
+                    let fault = entry.unknown(parent).help("remove it, or upgrade the CRD");
+                    if is_ours(&fault.path) && !entry.key.contains('.') {
+                        let message = "the CRD lacks this field, so the API server would drop it";
+                        findings.push(Diagnostic { message: message.into(), ..fault });
+                    }
+                }
+                Fault::Unknown { parent, entry, map, known } => {
+                    let fault = entry.unknown(parent).help(escape(&among(&entry.key, known), 400));
+                    // A rename compares each key of the map with each known one.
+                    let is_small = known.len() * map.entries().len() <= 256;
+                    findings.push(
+                        fault.replace(is_small.then(|| rename(entry, map, known)).flatten(), true),
+                    );
+                }
+                Fault::Invalid(fault) if refused.contains(&fault.path) => {}
+                Fault::Invalid(fault) => findings.push(fault),
+            }
+            !findings.is_full()
+        });
     }
+}
 
-    fn report(&self, error: &ValidationError<'_>, object: &Node<'_>, findings: &mut Findings) {
-        let (mut node, mut schema, mut path) = (object, &self.schema, String::new());
-        for step in error.instance_path().segments().map(|step| step.to_string()) {
-            if let Some((index, item)) =
-                step.parse().ok().and_then(|index: usize| Some((index, node.list()?.get(index)?)))
-            {
-                (node, schema, path) = (item, &schema["items"], format!("{path}[{index}]"));
-            } else if let Some(value) = node.get(&step) {
-                (node, path) = (value, join(&path, &step));
-                schema = schema["properties"].get(&step).unwrap_or(&schema["additionalProperties"]);
-            }
-        }
-        let Kind::AdditionalProperties { unexpected } = error.kind() else {
-            let fault = describe(error, node, schema);
-            let path = match error.kind() {
-                Kind::Required { property } => join(&path, property.as_str().unwrap_or_default()),
-                _ => path,
-            };
-            return findings.push(fault.path(path));
-        };
-        let known: Vec<_> =
-            schema["properties"].as_object().into_iter().flatten().map(|(key, _)| &**key).collect();
-        for entry in unexpected.iter().take(MAX_DIAGNOSTICS).filter_map(|key| node.entry(key)) {
-            findings.push(
-                entry
-                    .unknown(&path)
-                    .help(among(&entry.key, &known))
-                    .replace(rename(entry, node, &known), true),
-            );
-        }
+fn is_our_map(path: &str) -> bool {
+    ["", "spec"].contains(&path) || COMPONENTS.iter().any(|component| component.path == path)
+}
+
+/// The paths in `object` whose value our own rules refuse already.
+fn refused_paths(object: &Node<'_>) -> Vec<String> {
+    let mut paths = Vec::new();
+    let mut add = |path: &str, is_refused: &dyn Fn(Option<&Node<'_>>) -> bool| {
+        let keys: Vec<_> = path.split('.').collect();
+        paths.extend(is_refused(object.at(&keys)).then(|| path.to_string()));
+    };
+    for path in ["metadata", "spec"] {
+        add(path, &|node| !node.is_some_and(Node::is_map));
     }
+    for path in ["apiVersion", "kind", "metadata.name"] {
+        add(path, &|node| node.and_then(Node::text).is_none());
+    }
+    for component in COMPONENTS {
+        add(component.path, &|node| node.is_some_and(|node| !node.is_map()));
+    }
+    for field in FIELDS {
+        add(&field.path(), &|node| node.is_some_and(|node| (field.read)(node).is_err()));
+    }
+    paths
 }
 
 fn pointer(path: &str) -> String {
     path.split('.').filter(|key| !key.is_empty()).map(|key| format!("/properties/{key}")).collect()
-}
-
-fn describe(error: &ValidationError<'_>, node: &Node<'_>, schema: &Json) -> Diagnostic {
-    let breaks = |code, what: &str, help: String| {
-        Diagnostic::error(code, format!("{} {what}", node.describe()))
-            .help(escape(&help, 300))
-            .at(node.span)
-    };
-    let bound = |side: &str, limit: &dyn std::fmt::Display, unit: &str| {
-        let code = if node.text().is_some() { Code::InvalidValue } else { Code::OutOfRange };
-        breaks(code, "is outside the CRD's bounds", format!("write {side} {limit}{unit}"))
-    };
-    match error.kind() {
-        Kind::Type { .. } => {
-            let (expected, help) = match schema["type"].as_str() {
-                Some("array") => ("a list", "write a list, such as [a, b]"),
-                Some("object") => ("an object", "write key: value pairs"),
-                Some("boolean") => ("true or false", "write true or false, without quotes"),
-                Some("integer") => ("a whole number", "write a whole number, without quotes"),
-                Some("number") => ("a number", "write a number, without quotes"),
-                _ => ("a string", "put it in quotes"),
-            };
-            node.wrong_type(expected).help(help)
-        }
-        Kind::Required { .. } => {
-            Diagnostic::error(Code::Required, "required by the CRD").help("state it").at(node.span)
-        }
-        Kind::Minimum { limit } => bound("at least", limit, ""),
-        Kind::Maximum { limit } => bound("at most", limit, ""),
-        Kind::ExclusiveMinimum { limit } => bound("more than", limit, ""),
-        Kind::ExclusiveMaximum { limit } => bound("less than", limit, ""),
-        Kind::MinLength { limit } => bound("at least", limit, " characters"),
-        Kind::MaxLength { limit } => bound("at most", limit, " characters"),
-        Kind::MinItems { limit } | Kind::MinProperties { limit } => {
-            bound("at least", limit, " entries")
-        }
-        Kind::MaxItems { limit } | Kind::MaxProperties { limit } => {
-            bound("at most", limit, " entries")
-        }
-        Kind::Pattern { pattern } => breaks(
-            Code::InvalidValue,
-            "does not match the CRD's pattern",
-            format!("write text that matches {pattern}"),
-        ),
-        Kind::Enum { options } => {
-            let choices: Vec<_> =
-                options.as_array().into_iter().flatten().filter_map(Json::as_str).collect();
-            let meant = node.text().and_then(|text| certainly(text, &choices));
-            breaks(
-                Code::InvalidValue,
-                "is not a choice",
-                meant.map_or_else(
-                    || format!("write one of {options}"),
-                    |meant| format!("write {meant}"),
-                ),
-            )
-        }
-        Kind::UniqueItems => {
-            let mut seen = std::collections::HashSet::new();
-            let again = node
-                .list()
-                .unwrap_or_default()
-                .iter()
-                .find(|item| !seen.insert(item.to_json().to_string()))
-                .unwrap_or(node);
-            Diagnostic::error(
-                Code::InvalidValue,
-                format!("{} is given twice in a set", again.describe()),
-            )
-            .help("keep one")
-            .at(again.span)
-        }
-        other => breaks(
-            Code::InvalidValue,
-            &format!("breaks the CRD's {} rule", quote(other.keyword())),
-            "see the field in the CRD".into(),
-        ),
-    }
 }

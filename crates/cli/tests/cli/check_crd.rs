@@ -1,8 +1,10 @@
 //! `--crd`, beside a real API server with the same CRD.
 
+mod generated;
+
 use std::sync::LazyLock;
 
-use bootc_config_testkit::{Cluster, Crd, Run, cases, config};
+use bootc_config_testkit::{CONFIGS, Cluster, Crd, Run, cases, config, poll};
 use rstest::rstest;
 use serde_json::{Value, json};
 
@@ -85,7 +87,7 @@ fn newer_fields_get_the_servers_verdict_with_our_codes_and_help() {
         let stored = cluster.request(
             "admin",
             "POST",
-            &format!("{}?dryRun=All&fieldValidation=Strict", bootc_config_testkit::CONFIGS),
+            &format!("{CONFIGS}?dryRun=All&fieldValidation=Strict"),
             &text,
         );
         assert_eq!(stored.0 == 201, expected.is_none(), "{text}: {}", stored.1);
@@ -137,4 +139,73 @@ fn cel_rules_are_said_not_to_be_run_and_a_policy_that_would_deny_is_heard() {
         .exits(1)
         .says("the policy would deny it");
     cli("check a.yaml --crd a.yaml").current_dir(&folder).run().exits(2).says("holds no CRD");
+}
+
+fn crd_with(change: impl FnOnce(&mut Value)) -> Value {
+    let mut crd: Value = serde_json::from_str(&cases::file("upstream-crd.json")).unwrap();
+    change(&mut crd["spec"]["versions"][0]);
+    crd
+}
+
+const DAEMON: &str = "/schema/openAPIV3Schema/properties/spec/properties/daemon";
+
+/// The code and path of each diagnostic of a configuration with `spec`.
+fn faults_under(crd: &Value, spec: Value) -> Vec<String> {
+    let folder = tree([("crd.json", &*crd.to_string())]);
+    let mut check = cli("check - -o json --crd crd.json");
+    let report = check.current_dir(&folder).feed(config("a", spec).to_string()).json();
+    let diagnostics = report["diagnostics"].as_array().unwrap().iter();
+    diagnostics.map(|it| ["code", "path"].map(|key| it[key].as_str().unwrap()).join(" ")).collect()
+}
+
+#[rstest]
+#[case::below_its_minimum(json!({"statusPollPeriodSeconds": {"type": "integer", "minimum": 60}}), 59, "out-of-range")]
+#[case::below_ours_too(json!({"statusPollPeriodSeconds": {"type": "integer", "minimum": 60}}), 0, "out-of-range")]
+#[case::of_another_type(json!({"statusPollPeriodSeconds": {"type": "string"}}), 60, "wrong-type")]
+#[case::lacking(json!({}), 60, "unknown-field")]
+fn the_crd_binds_our_own_fields_too_and_a_fault_is_reported_once(
+    #[case] properties: Value,
+    #[case] seconds: u32,
+    #[case] code: &str,
+) {
+    let crd = crd_with(|it| it.pointer_mut(DAEMON).unwrap()["properties"] = properties);
+    assert_eq!(
+        faults_under(&crd, poll(seconds)),
+        [format!("{code} spec.daemon.statusPollPeriodSeconds")]
+    );
+}
+
+#[test]
+fn a_version_that_is_not_served_is_refused() {
+    let crd = crd_with(|version| version["served"] = json!(false));
+    assert_eq!(faults_under(&crd, json!({})), ["invalid-value apiVersion"]);
+}
+
+#[rstest]
+#[case::large_patterns(
+    json!({"type": "string", "allOf": (0..500).map(|n| json!({"pattern": format!(r"\pL{{1000}}|{n}|")})).collect::<Value>()}),
+    json!("a")
+)]
+#[case::a_slow_pattern(json!({"type": "string", "pattern": "(a?){1000}b"}), json!("a".repeat(1 << 20)))]
+#[case::defaults_that_multiply(
+    (0..6).fold(json!({"type": "string"}), |inner, _| {
+        json!({"type": "array", "default": vec![json!({}); 100], "items": {"type": "object", "properties": {"a": inner}}})
+    }),
+    json!([{}])
+)]
+#[case::alternatives_that_multiply(
+    json!({"type": "array", "items": {"type": "integer", "oneOf": vec![json!({"minimum": 0}); 10_000], "not": {}}}),
+    json!(vec![1; 100_000])
+)]
+fn a_crd_that_asks_for_too_much_gets_too_large_within_bounded_memory(
+    #[case] schema: Value,
+    #[case] value: Value,
+) {
+    let crd = crd_with(|it| it.pointer_mut(DAEMON).unwrap()["properties"]["a"] = schema);
+    let manifest = config("a", json!({"daemon": {"a": value}})).to_string();
+    let folder = tree([("crd.json", &*crd.to_string()), ("a.json", &manifest)]);
+    let [crd, manifest] = ["crd.json", "a.json"].map(|name| folder.path().join(name));
+    let (output, mebibytes) = cli("check --crd").arg(crd).arg(manifest).peak_memory();
+    output.exits(1).says("too-large");
+    assert!(mebibytes < 200, "{mebibytes} MiB");
 }
