@@ -1,12 +1,11 @@
 //! Builds a document from JSON in one pass, keeping only the parts that are asked for.
 //!
-//! serde_json checks every value that is passed over, and every token but a short plain string.
+//! serde_json checks every value that is passed over, and every token but a plain string.
 //! The brackets around what is kept are followed here, because its visitors are told no positions.
 
 use std::borrow::Cow;
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
+use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::limits;
 use super::limits::{MAX_DEPTH, MAX_VALUES};
@@ -32,7 +31,12 @@ impl Keep {
 
     fn below(&'static self, key: &str) -> &'static Keep {
         let Keep::Keys(listed, others) = self else { return self };
-        listed.iter().find(|(name, _)| *name == key).map_or(others, |(_, keep)| keep)
+        for (name, keep) in *listed {
+            if name.len() == key.len() && *name == key {
+                return keep;
+            }
+        }
+        others
     }
 }
 
@@ -49,6 +53,8 @@ pub(crate) fn read<'a>(
 /// Reads values that follow one another.
 pub(crate) struct Reader<'r, 'a> {
     bytes: &'a [u8],
+    /// As much of `bytes` as is UTF-8, which is checked once for all tokens.
+    text: &'a str,
     /// Says whether an element of the outermost `items` can be forgotten as soon as it is read.
     discard: &'r mut dyn FnMut(&Node<'_>) -> bool,
     max_values: usize,
@@ -59,7 +65,9 @@ pub(crate) struct Reader<'r, 'a> {
 
 impl<'r, 'a> Reader<'r, 'a> {
     pub(crate) fn new(bytes: &'a [u8], discard: &'r mut dyn FnMut(&Node<'_>) -> bool) -> Self {
-        Self { bytes, discard, max_values: MAX_VALUES, at: 0, depth: 0, values: 0 }
+        let valid = |error: std::str::Utf8Error| str::from_utf8(&bytes[..error.valid_up_to()]);
+        let text = str::from_utf8(bytes).or_else(valid).unwrap_or_default();
+        Self { bytes, text, discard, max_values: MAX_VALUES, at: 0, depth: 0, values: 0 }
     }
 
     /// Lowers the number of values that may be held at once.
@@ -96,6 +104,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             }
             Some(b'{') => self.map(keep)?,
             Some(b'[') => self.list(keep, is_items)?,
+            Some(b'"') => Data::Text(self.string()?),
             _ => scalar(self.token()?).ok_or_else(|| self.syntax("invalid number"))?,
         };
         Ok(Node { data, span: Span::new(start, self.at) })
@@ -109,7 +118,7 @@ impl<'r, 'a> Reader<'r, 'a> {
                 return Err(self.syntax("expected a key in double quotes"));
             }
             let start = self.at;
-            let key = string(self.token()?);
+            let key = self.string()?;
             let key_span = Span::new(start, self.at);
             if !self.take(b':') {
                 return Err(self.syntax("expected ':'"));
@@ -142,6 +151,9 @@ impl<'r, 'a> Reader<'r, 'a> {
 
     fn skip(&mut self) -> Result<(), Diagnostic> {
         self.peek();
+        if self.plain_string().is_some() {
+            return Ok(());
+        }
         let (start, raw) = (self.at, self.token()?);
         if nests_deeper(raw, MAX_DEPTH - self.depth) {
             return Err(limits::too_deep().at(Span::new(start, start)));
@@ -174,40 +186,65 @@ impl<'r, 'a> Reader<'r, 'a> {
         }
     }
 
+    fn string(&mut self) -> Result<Cow<'a, str>, Diagnostic> {
+        match self.plain_string() {
+            Some(text) => Ok(Cow::Borrowed(text)),
+            None => self.token().map(unescaped),
+        }
+    }
+
+    /// Passes a string with no escape in it, if one starts here. Most tokens are such, and short,
+    /// so that a parser costs more to set up than to run.
+    fn plain_string(&mut self) -> Option<&'a str> {
+        let [b'"', rest @ ..] = self.bytes.get(self.at..)? else { return None };
+        let start = self.at + 1;
+        let end = start + plain_length(rest)?;
+        if self.bytes[end] != b'"' {
+            return None;
+        }
+        let plain = self.text.get(start..end)?;
+        self.at = end + 1;
+        Some(plain)
+    }
+
     /// The text of the value that starts here, which serde_json has found valid.
     fn token(&mut self) -> Result<&'a str, Diagnostic> {
-        // Most tokens are short plain strings, for which a parser costs more to set up than to run.
-        if let [b'"', rest @ ..] = &self.bytes[self.at..]
-            && let Some(length) =
-                rest.iter().take(64).position(|byte| matches!(byte, b'"' | b'\\' | ..b' '))
-            && rest[length] == b'"'
-            && let Ok(plain) = str::from_utf8(&self.bytes[self.at..self.at + length + 2])
-        {
-            self.at += plain.len();
-            return Ok(plain);
-        }
-        let mut parser = serde_json::Deserializer::from_slice(&self.bytes[self.at..]);
-        let raw = <&RawValue>::deserialize(&mut parser).map_err(|error| {
+        let mut values = serde_json::Deserializer::from_slice(&self.bytes[self.at..]).into_iter();
+        if let Some(Err(error)) = values.next().map(|it| it.map(|IgnoredAny| ())) {
             // Its position counts from the token's start, and so would mislead.
+            let position = format!(" at line {} column {}", error.line(), error.column());
             let message = error.to_string();
-            self.syntax(message.split(" at line ").next().unwrap_or(&message))
-        })?;
-        self.at += raw.get().len();
-        Ok(raw.get())
+            return Err(self.syntax(message.strip_suffix(&position).unwrap_or(&message)));
+        }
+        let raw = match self.text.get(self.at..self.at + values.byte_offset()) {
+            Some("") => return Err(self.syntax("EOF while parsing a value")),
+            Some(raw) => raw,
+            None => return Err(self.syntax("invalid unicode code point")),
+        };
+        self.at += raw.len();
+        Ok(raw)
     }
 
     /// Passes any blanks, and returns the byte after them.
+    // The policy is built for size, and would pay for a call at every token.
+    #[inline(always)]
     fn peek(&mut self) -> Option<u8> {
-        loop {
-            match self.bytes.get(self.at) {
-                Some(b' ' | b'\t' | b'\r' | b'\n') => self.at += 1,
-                byte => return byte.copied(),
-            }
+        match self.bytes.get(self.at) {
+            Some(byte @ b'!'..) => Some(*byte),
+            _ => self.after_blanks(),
         }
     }
 
+    fn after_blanks(&mut self) -> Option<u8> {
+        while let Some(b' ' | b'\t' | b'\r' | b'\n') = self.bytes.get(self.at) {
+            self.at += 1;
+        }
+        self.bytes.get(self.at).copied()
+    }
+
+    #[inline(always)]
     fn take(&mut self, byte: u8) -> bool {
-        let found = self.peek() == Some(byte);
+        let found = matches!(self.peek(), Some(next) if next == byte);
         self.at += usize::from(found);
         found
     }
@@ -246,7 +283,6 @@ fn scalar(raw: &str) -> Option<Data<'_>> {
         "null" => Data::Null,
         "true" => Data::Bool(true),
         "false" => Data::Bool(false),
-        _ if raw.starts_with('"') => Data::Text(string(raw)),
         _ => match raw.parse() {
             Ok(value) => Data::Int { value, octal: false },
             // The standard parser rounds exactly as the API server's does; serde_json's does not.
@@ -255,11 +291,63 @@ fn scalar(raw: &str) -> Option<Data<'_>> {
     })
 }
 
-fn string(raw: &str) -> Cow<'_, str> {
-    let inner = raw.get(1..raw.len().saturating_sub(1)).unwrap_or(raw);
-    if !inner.as_bytes().contains(&b'\\') {
-        return Cow::Borrowed(inner);
+/// Where the first quote, backslash or control character is. It looks at eight bytes at a time,
+/// and gives up on the last few.
+fn plain_length(mut bytes: &[u8]) -> Option<usize> {
+    const ONES: u64 = u64::MAX / 255;
+    let mut length = 0;
+    while let [a, b, c, d, e, f, g, h, rest @ ..] = bytes {
+        let word = u64::from_le_bytes([*a, *b, *c, *d, *e, *f, *g, *h]);
+        // In each, an ASCII byte borrows its top bit only if it is the one that is looked for.
+        let control = word.wrapping_sub(ONES * b' ' as u64);
+        let quote = (word ^ (ONES * b'"' as u64)).wrapping_sub(ONES);
+        let backslash = (word ^ (ONES * b'\\' as u64)).wrapping_sub(ONES);
+        let marks = (control | quote | backslash) & !word & (ONES << 7);
+        if marks != 0 {
+            return Some(length + marks.trailing_zeros() as usize / 8);
+        }
+        (bytes, length) = (rest, length + 8);
     }
+    None
+}
+
+fn unescaped(raw: &str) -> Cow<'_, str> {
+    let inner = raw.get(1..raw.len().saturating_sub(1)).unwrap_or(raw);
     // Only half a surrogate pair fails here. Kubernetes accepts one, so it stays as written.
-    serde_json::from_str(raw).map_or(Cow::Borrowed(inner), Cow::Owned)
+    let text = serde_json::Deserializer::from_str(raw).deserialize_any(Escaped);
+    text.ok().flatten().map_or(Cow::Borrowed(inner), Cow::Owned)
+}
+
+/// Takes a string that had escapes. It refuses nothing, since the wording of serde's refusals would
+/// add 6 KB to the policy.
+struct Escaped;
+
+macro_rules! ignore {
+    ($($method:ident($($value:ty)?))+) => {$(
+        fn $method<E>(self $(, _: $value)?) -> Result<Option<String>, E> {
+            Ok(None)
+        }
+    )+};
+}
+
+impl<'a> Visitor<'a> for Escaped {
+    type Value = Option<String>;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Option<String>, E> {
+        Ok(Some(text.into()))
+    }
+
+    ignore!(visit_borrowed_str(&'a str) visit_unit() visit_bool(bool) visit_i64(i64) visit_u64(u64) visit_f64(f64));
+
+    fn visit_seq<A: SeqAccess<'a>>(self, _: A) -> Result<Option<String>, A::Error> {
+        Ok(None)
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, _: A) -> Result<Option<String>, A::Error> {
+        Ok(None)
+    }
 }

@@ -37,7 +37,7 @@ fn reviews() -> [(&'static str, Value, usize, Option<f64>); 3] {
         }
     };
     [
-        ("", update(|_| ()), 5000, Some(1.15)),
+        ("", update(|_| ()), 5000, Some(1.08)),
         (" of text", update(text), 1000, None),
         (" of labels", update(keys), 500, None),
     ]
@@ -87,14 +87,12 @@ pub fn run() {
             }
         }
     }
-    let [ours, rego] =
-        ["policy.wasm", "target/rego.wasm"].map(|file| root().join(file).metadata().unwrap().len());
-    row(
-        "Size of `policy.wasm`",
-        &format!("{ours} bytes; Rego has {rego}"),
-        "at most 200 KB, and below Rego",
-        ours <= rego.min(200_000),
-    );
+    let [policy, rego, javascript] = ["policy.wasm", "target/rego.wasm", "pkg/bindings_bg.wasm"]
+        .map(|file| root().join(file).metadata().unwrap().len());
+    let beside_rego = format!("{policy} bytes; Rego has {rego}");
+    row("Size of `policy.wasm`", &beside_rego, "at most 150 KB", policy <= 150_000);
+    let (work, size) = ("Size of the JavaScript package's module", format!("{javascript} bytes"));
+    row(work, &size, "at most 0.9 MB", javascript <= 900_000);
 }
 
 /// Over one plain connection, so that the client adds as little as it can to both sides.

@@ -66,7 +66,7 @@ fn the_module_imports_only_from_wapc_and_only_the_annotated_one_has_metadata() {
         let without_simd =
             wasmparser::WasmFeatures::WASM2.difference(wasmparser::WasmFeatures::SIMD);
         wasmparser::Validator::new_with_features(without_simd).validate_all(&bytes).unwrap();
-        assert!(bytes.len() <= 200_000, "{file} has {} bytes", bytes.len());
+        assert!(bytes.len() <= 150_000 + 2000 * sections, "{file} has {} bytes", bytes.len());
     }
 }
 
