@@ -36,7 +36,7 @@ $(COMPILED): rust
 
 policy.wasm: $(COMPILED) ## Build the plain module
 	$(NEED) wasm-opt
-	$(WASM_OPT) $< -o $@
+	$(WASM_OPT) --flatten --rereloop -Oz -Oz $< -o $@
 
 annotated-policy.wasm: policy.wasm policy-metadata.yml ## Add Kubewarden's metadata to the module
 	cargo xtask annotate $< $@
@@ -92,10 +92,10 @@ generate: rust ## Rewrite the CRD, schemas, manifests and tables from the Rust t
 	$(NEED) helm
 	cargo xtask generate $(AT_REGISTRY)
 
-push: annotated-policy.wasm cli ## Push the policy and the image to REGISTRY=host/path, and print their digests
+push: annotated-policy.wasm cli ## Push the policy and the image to REGISTRY=host/path, and print their digests [COSIGN_KEY=file]
 	$(if $(REGISTRY),,$(error Say where: make push REGISTRY=host/path))
-	$(NEED) oras
-	@cargo xtask push $(AT_REGISTRY) $(WITH_BINARIES)
+	$(NEED) oras $(if $(COSIGN_KEY),cosign)
+	@cargo xtask push $(AT_REGISTRY) $(WITH_BINARIES) $(if $(COSIGN_KEY),--key '$(COSIGN_KEY)')
 
 release: build ## Gather a release in dist/, for REGISTRY=host/path [TAG=v1.2.3]
 	$(NEED) helm oras npm cargo-cyclonedx
@@ -112,7 +112,7 @@ bench: build ## Measure speed and size beside the peers [PARTS="policy admission
 	cargo run --locked --release --package bootc-config-bench -- $(PARTS)
 
 FUZZ_SECONDS ?= 300
-fuzz: ## Run each fuzz target for FUZZ_SECONDS; needs cargo-fuzz
+fuzz: rust ## Run each fuzz target for FUZZ_SECONDS
 	$(NEED) cargo-fuzz
 	for target in $$(cargo fuzz list); do \
 		mkdir -p fuzz/corpus/$$target; \

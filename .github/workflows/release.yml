@@ -58,6 +58,11 @@ jobs:
           merge-multiple: true
           path: target/binaries
       - run: make release push BINARIES=target/binaries TAG="$GITHUB_REF_NAME"
+        env:
+          # With a key, `make push` has cosign sign the module and the image.
+          COSIGN_KEY: ${{ secrets.COSIGN_PRIVATE_KEY != '' && 'env://COSIGN_PRIVATE_KEY' || '' }}
+          COSIGN_PRIVATE_KEY: ${{ secrets.COSIGN_PRIVATE_KEY }}
+          COSIGN_PASSWORD: ${{ secrets.COSIGN_PASSWORD }}
       - uses: actions/upload-artifact@v4
         with:
           name: release

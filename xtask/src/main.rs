@@ -57,7 +57,11 @@ enum Task {
         output: PathBuf,
     },
     /// Push annotated-policy.wasm and the image. The module's address goes to standard output
-    Push,
+    Push {
+        /// Sign both with this cosign key: a file, env://NAME or a KMS address
+        #[arg(long)]
+        key: Option<String>,
+    },
     /// Gather what was built into a release
     Release {
         /// The git tag, which must agree with the version
@@ -78,9 +82,15 @@ fn run(args: Args) -> Result<()> {
         Task::Image { output } => {
             image::build(&binaries, &output).map(|digest| println!("{digest}"))
         }
-        Task::Push => {
-            eprintln!("Pushed the image {}", args.registry.push_image(&binaries)?);
-            args.registry.push().map(|address| println!("{address}"))
+        Task::Push { key } => {
+            let [module, image] = args.registry.push(&binaries)?;
+            if let Some(key) = key {
+                registry::sign(&module, &key)?;
+                registry::sign(&image, &key)?;
+            }
+            eprintln!("Pushed the image {image}");
+            println!("{module}");
+            Ok(())
         }
         Task::Release { tag, output } => {
             release::run(&args.registry, &binaries, tag.as_deref(), &output)

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::str::FromStr;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::binaries::Binaries;
 use crate::image;
@@ -45,9 +45,50 @@ impl Registry {
         format!("{}/bootc-config:v{VERSION}", self.0)
     }
 
-    /// Pushes the module, and returns its address by digest.
-    pub fn push(&self) -> Result<String> {
-        self.oras(&[&format!("--plain-http={}", self.is_loopback()), &self.tagged()])
+    /// Pushes the module and the image, and returns their addresses by digest. If either tag
+    /// already names other bytes, it pushes neither.
+    pub fn push(&self, binaries: &Binaries) -> Result<[String; 2]> {
+        let layout = tempfile::tempdir()?;
+        let digest = image::build(binaries, layout.path())?;
+        let image = format!("{}:v{VERSION}", self.image());
+        self.ensure_unmoved(&self.tagged(), digest_of(&self.by_digest()?))?;
+        self.ensure_unmoved(&image, &digest)?;
+
+        let plain_http = format!("--to-plain-http={}", self.is_loopback());
+        let source = format!("{}:v{VERSION}", layout.path().display());
+        output(Command::new("oras").args([
+            "cp",
+            "--from-oci-layout",
+            &plain_http,
+            &source,
+            &image,
+        ]))?;
+        let module = self.oras(&[&self.plain_http(), &self.tagged()])?;
+        Ok([module, format!("{}@{digest}", self.image())])
+    }
+
+    fn ensure_unmoved(&self, tag: &str, digest: &str) -> Result<()> {
+        let reply = Command::new("oras")
+            .args(["resolve", &self.plain_http(), tag])
+            .output()
+            .context("cannot run oras; `make tools` installs it")?;
+        let [found, cause] = [&reply.stdout, &reply.stderr].map(|it| String::from_utf8_lossy(it));
+        let (found, cause) = (found.trim(), cause.trim());
+        if !reply.status.success() {
+            // oras tells a missing tag from other failures by this text alone.
+            ensure!(cause.ends_with(": not found"), "cannot tell what {tag} names: {cause}");
+            return Ok(());
+        }
+        ensure!(
+            found == digest,
+            "{tag} already names {found}, and this build is {digest}. \
+             A tag is never moved, so nothing was pushed: raise the version."
+        );
+        Ok(())
+    }
+
+    fn plain_http(&self) -> String {
+        format!("--plain-http={}", self.is_loopback())
     }
 
     fn is_loopback(&self) -> bool {
@@ -59,26 +100,7 @@ impl Registry {
         format!("{}/bootc-config-cli", self.0)
     }
 
-    /// Pushes the image, and returns its address by digest.
-    pub fn push_image(&self, binaries: &Binaries) -> Result<String> {
-        let layout = tempfile::tempdir()?;
-        let digest = image::build(binaries, layout.path())?;
-        output(
-            Command::new("oras")
-                .args([
-                    "cp",
-                    "--from-oci-layout",
-                    &format!("--to-plain-http={}", self.is_loopback()),
-                ])
-                .args([
-                    format!("{}:v{VERSION}", layout.path().display()),
-                    format!("{}:v{VERSION}", self.image()),
-                ]),
-        )?;
-        Ok(format!("{}@{digest}", self.image()))
-    }
-
-    /// The address that `push` would return, found without a network.
+    /// The module's address as `push` would return it, found without a network.
     pub fn by_digest(&self) -> Result<String> {
         self.oras(&["--oci-layout", "layout:any"])
     }
@@ -101,4 +123,20 @@ impl Registry {
         let digest = sha256(&read(scratch.path().join("manifest.json"))?);
         Ok(format!("registry://{}/bootc-config@sha256:{digest}", self.0))
     }
+}
+
+/// What follows `@` in an address.
+pub fn digest_of(address: &str) -> &str {
+    address.rsplit('@').next().unwrap_or(address)
+}
+
+/// Stores a signature under a tag beside `address`, where Kubewarden looks for it, and in no
+/// public log.
+pub fn sign(address: &str, key: &str) -> Result<()> {
+    let options =
+        ["--new-bundle-format=false", "--use-signing-config=false", "--tlog-upload=false"];
+    let address = address.trim_start_matches("registry://");
+    output(Command::new("cosign").args(["sign", "--yes", "--key", key]).args(options).arg(address))
+        .map(drop)
+        .with_context(|| format!("{address} was pushed, but is not signed"))
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::binaries::{self, Binaries};
 use crate::generate::{self, catalogue, manifests};
-use crate::registry::{MODULE, Registry};
+use crate::registry::{MODULE, Registry, digest_of};
 use crate::support::{VERSION, copy, json, output, read, read_text, read_yaml, sha256, write};
 use crate::{annotate, image, sbom};
 
@@ -162,5 +162,7 @@ fn chart(module: &str, image: &str, dist: &Path) -> Result<()> {
         values = values.replace(&empty, &format!("\n{key}: {address}\n"));
     }
     write(chart.join("values.yaml"), values)?;
+    // Under `--reuse-values` a template sees only the old values, so NOTES compares them with this.
+    write(chart.join("files/module-digest"), digest_of(module))?;
     output(Command::new("helm").arg("package").arg(chart).arg("--destination").arg(dist)).map(drop)
 }

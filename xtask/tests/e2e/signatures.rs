@@ -23,8 +23,13 @@ fn kubewarden_loads_the_module_under_the_right_key_and_refuses_it_under_the_wron
     };
     let require = docs::block("releasing.md", "Require the signature", "sh")
         .replace("kwctl verify", "kwctl verify --sources-path sources.yml");
-    run(&format!("cosign generate-key-pair\n{}", docs::block("releasing.md", "Sign", "sh")))
-        .exits(0);
+    run("cosign generate-key-pair").exits(0);
+    let mut push = crate::pushing(&registry);
+    push.arg("--key").arg(folder.path().join("cosign.key"));
+    let pushed = push.env("HOME", folder.path()).env("COSIGN_PASSWORD", "").ok();
+    let verify = docs::block("releasing.md", "Sign", "sh");
+    run(&verify).exits(0);
+    run(&format!("MODULE={}\n{verify}", pushed.stderr.split_whitespace().last().unwrap())).exits(0);
     run(&require).exits(0);
     assert_eq!(PolicyServer::verifying(folder.path(), "trust.json"), Ok(()));
 

@@ -33,6 +33,8 @@ fn the_module_and_the_image_that_a_release_names_can_be_pulled_by_digest_and_run
         shell(&script.replace("VERSION", env!("CARGO_PKG_VERSION"))).current_dir(&dist).ok()
     };
     there("helm template --kube-version 1.34.3 bootc-config-VERSION.tgz").says(pushed.trim());
+    there("tar -xOf bootc-config-VERSION.tgz bootc-config/files/module-digest")
+        .says(reference.rsplit('@').next().unwrap());
     there("cat policy.yaml").says(pushed.trim());
     there(
         "cmp annotated-policy.wasm ../annotated-policy.wasm && ./bootc-config-linux-* check operator-config.yaml",
@@ -76,6 +78,28 @@ fn the_module_and_the_image_that_a_release_names_can_be_pulled_by_digest_and_run
         );
         assert_eq!(named(direct).unwrap()["hashes"][0]["alg"], "SHA-256");
     }
+}
+
+#[test]
+fn a_push_may_be_repeated_but_never_moves_a_tag() {
+    let (registry, copy) = (Registry::start(), copy_of_checkout());
+    std::os::unix::fs::symlink(root().join("target"), copy.path().join("target")).unwrap();
+    let push = |path: &str, module: &str| {
+        std::fs::write(copy.path().join("annotated-policy.wasm"), module).unwrap();
+        xtask(&format!("push --registry {}/{path} --root", registry.host())).arg(copy.path()).run()
+    };
+    let tag = |name: &str| format!("{}/{name}:v{}", registry.host(), env!("CARGO_PKG_VERSION"));
+    let resolve = |name: &str| tool("oras").args(["resolve", "--plain-http", &tag(name)]).run();
+
+    let first = push("a", "one").exits(0).stdout;
+    assert_eq!(push("a", "one").exits(0).stdout, first);
+    push("a", "two").exits(1).says("a/bootc-config:v").says("already names");
+    assert!(first.ends_with(&resolve("a/bootc-config").exits(0).stdout));
+
+    let taken = ["cp", "--from-plain-http", "--to-plain-http"];
+    tool("oras").args(taken).args([tag("a/bootc-config"), tag("b/bootc-config-cli")]).ok();
+    push("b", "one").exits(1).says("b/bootc-config-cli:v").says("already names");
+    resolve("b/bootc-config").exits(1).says("not found");
 }
 
 #[test]
