@@ -20,6 +20,7 @@ timeoutSeconds: 10
 
 # Added to every object of this chart.
 commonLabels: {}
+commonAnnotations: {}
 
 kubewarden:
   # The ClusterAdmissionPolicy, and the RBAC of Kubewarden's accounts.
@@ -40,6 +41,9 @@ workloads:
   namespace: bootc-operator
   controllerServiceAccount: bootc-operator-controller-manager
   daemonServiceAccount: bootc-operator-daemon
+  # A second Kubewarden policy, which holds the flags of the operator's workloads to the settings.
+  # While the policy server is down, their commands, arguments and environment cannot be changed.
+  guardFlags: false
 
 # The PolicyServer that runs the policy, and its account, which may get, list and watch.
 # Kubewarden will not change the name in place: delete the ClusterAdmissionPolicy, then upgrade.
@@ -70,4 +74,15 @@ rollout:
   # The workloads that it may patch. By default they have the names of their accounts.
   deployment: ""
   daemonSet: ""
+  # How long one run waits, as a Go duration; 0 does not wait. Its Job is stopped five minutes later.
   wait: 10m
+  # Passes --force to every run. Read `bootc-config rollout --help` first.
+  force: false
+  nodeSelector: {}
+  # A list of your own replaces this one.
+  tolerations:
+    - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
+  # Merged over these. A ResourceQuota can demand all four.
+  resources:
+    requests: {cpu: 10m, memory: 32Mi}
+    limits: {cpu: 500m, memory: 128Mi}

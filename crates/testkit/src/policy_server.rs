@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::process::{Server, tool};
-use crate::webhook::shipped_policy;
+use crate::webhook::{FLAGS_POLICY, shipped_policy};
 use crate::{Cluster, Registry};
 
 /// A running policy-server.
@@ -17,6 +17,7 @@ pub struct PolicyServer {
 
 impl PolicyServer {
     /// Pulls `module` from `registry`, or reads it from a file, and serves it to `cluster` with the shipped grant.
+    /// It serves the policy for flags too, which [`Cluster::register_flags_webhook`] brings into force.
     pub fn enforcing(
         cluster: &Cluster,
         registry: Option<&Registry>,
@@ -31,7 +32,7 @@ impl PolicyServer {
             "contextAwareResources": shipped["contextAwareResources"],
             // What Kubewarden's controller gives a cluster-wide policy.
             "hostCapabilities": ["*"],
-        }});
+        }, FLAGS_POLICY: {"module": module, "settings": settings}});
         let sources = cluster.file(
             "sources.yml",
             json!({"insecure_sources": Vec::from_iter(registry.map(Registry::host))}).to_string(),

@@ -6,36 +6,57 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
-use crate::{CONFIGS, Cluster, Run, Scripted, config, eventually, respond, root, yaml_documents};
+use crate::{
+    CONFIGS, Cluster, Run, Scripted, config, eventually, respond, root, tool, yaml_documents,
+};
 
 const WEBHOOK: &str = "clusterwide-bootc-config";
+pub(crate) const FLAGS_POLICY: &str = "bootc-config-flags";
 
 impl Cluster {
-    /// Registers a server with the rules, match condition and failure policy of `deploy/policy.yaml`.
+    /// Registers a server as the policy of `deploy/policy.yaml`.
     pub(crate) fn register_webhook(&self, port: u16) {
-        let spec = shipped_policy();
-        let configuration = json!({
-            "apiVersion": "admissionregistration.k8s.io/v1",
-            "kind": "ValidatingWebhookConfiguration",
-            "metadata": {"name": WEBHOOK},
-            "webhooks": [{
-                "name": format!("{WEBHOOK}.kubewarden.admission"),
-                "clientConfig": {
-                    "url": format!("https://127.0.0.1:{port}/validate/bootc-config"),
-                    "caBundle": BASE64_STANDARD.encode(&self.tls.ca),
-                },
-                "rules": spec["rules"],
-                "matchConditions": spec["matchConditions"],
-                "failurePolicy": spec["failurePolicy"],
-                "timeoutSeconds": spec["timeoutSeconds"],
-        "sideEffects": "None",
-                "admissionReviewVersions": ["v1"],
-            }],
-        });
-        self.kubectl("apply -f -").feed(configuration.to_string()).exits(0);
+        self.register("bootc-config", &shipped_policy(), port);
         eventually("the webhook is called", || {
             self.probe_for("kubewarden").contains("denied the request")
         });
+    }
+
+    /// Registers a server as the chart's policy for flags.
+    pub fn register_flags_webhook(&self, port: u16) {
+        self.register(FLAGS_POLICY, &flags_policy(), port);
+        let labels = json!({"app.kubernetes.io/name": "bootc-operator", "app.kubernetes.io/component": "daemon"});
+        let container = json!({"name": "daemon", "image": "a", "args": ["--bootc-poll-interval"]});
+        let template = json!({"metadata": {"labels": labels}, "spec": {"containers": [container]}});
+        let spec = json!({"selector": {"matchLabels": labels}, "template": template});
+        let trial = json!({"metadata": {"name": "trial"}, "spec": spec}).to_string();
+        let path = "/apis/apps/v1/namespaces/default/daemonsets?dryRun=All";
+        eventually("the webhook is called", || {
+            self.request("admin", "POST", path, &trial).1.contains("denied the request")
+        });
+    }
+
+    /// With the scope and the failure policy of a ClusterAdmissionPolicy's `spec`.
+    fn register(&self, policy: &str, spec: &Value, port: u16) {
+        let mut webhook = json!({
+            "name": format!("clusterwide-{policy}.kubewarden.admission"),
+            "clientConfig": {
+                "url": format!("https://127.0.0.1:{port}/validate/{policy}"),
+                "caBundle": BASE64_STANDARD.encode(&self.tls.ca),
+            },
+            "sideEffects": "None",
+            "admissionReviewVersions": ["v1"],
+        });
+        for key in ["rules", "matchConditions", "failurePolicy", "timeoutSeconds"] {
+            webhook[key] = spec[key].clone();
+        }
+        let configuration = json!({
+            "apiVersion": "admissionregistration.k8s.io/v1",
+            "kind": "ValidatingWebhookConfiguration",
+            "metadata": {"name": format!("clusterwide-{policy}")},
+            "webhooks": [webhook],
+        });
+        self.kubectl("apply -f -").feed(configuration.to_string()).exits(0);
     }
 
     /// Takes the policy out of the API server's path.
@@ -105,6 +126,13 @@ pub(crate) fn shipped_policy() -> Value {
         yaml_documents(&std::fs::read_to_string(root().join("deploy/policy.yaml")).unwrap());
     documents.into_iter().find(|object| object["kind"] == "ClusterAdmissionPolicy").unwrap()["spec"]
         .take()
+}
+
+/// The `spec` of the ClusterAdmissionPolicy that `workloads.guardFlags` adds.
+fn flags_policy() -> Value {
+    let arguments = "template deploy/chart --kube-version=1.34.3 --show-only=templates/policy-flags.yaml \
+        --set=module=example.com/a:v1,workloads.guardFlags=true";
+    yaml_documents(&tool("helm").args(arguments.split(' ')).ok().stdout)[0]["spec"].take()
 }
 
 /// A webhook that denies with `answer()`, which may take its time.

@@ -4,9 +4,6 @@
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 {{ include "bootc-config.metadata" . }}
-  {{- with .annotations }}
-  annotations: {{ toJson . }}
-  {{- end }}
 spec:
   failurePolicy: {{ .failurePolicy }}
   matchConstraints:

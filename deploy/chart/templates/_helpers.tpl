@@ -6,7 +6,7 @@
 {{- if ne (toString (.Values.kubewarden).enabled) "false" }}{{ include "bootc-config.enabled" . }}{{ end }}
 {{- end }}
 
-{{/* Takes root, name and perhaps namespace. */}}
+{{/* Takes root, name and perhaps namespace and annotations, which win over the common ones. */}}
 {{- define "bootc-config.metadata" -}}
 metadata:
   name: {{ .name }}
@@ -15,6 +15,9 @@ metadata:
   {{- end }}
   {{- with .root.Values.commonLabels }}
   labels: {{ toJson . }}
+  {{- end }}
+  {{- with merge (dict) (.annotations | default dict) (.root.Values.commonAnnotations | default dict) }}
+  annotations: {{ toJson . }}
   {{- end }}
 {{- end }}
 

@@ -1,5 +1,4 @@
 {{- if include "bootc-config.kubewarden" . }}
-{{- $module := required "module is required: pass --set module=registry://HOST/PATH@sha256:DIGEST, or kubewarden.enabled=false" .Values.module }}
 {{- with .Values.policyServer }}
 {{- /* Without watch, the server's cache freezes and a second configuration is silently admitted. */}}
 {{ include "bootc-config.grant" (dict "root" $ "name" "bootc-config-policy-server" "verbs" (list "get" "list" "watch") "namespace" .namespace "accounts" (list .serviceAccount)) }}
@@ -7,18 +6,7 @@
 {{- with .Values.auditScanner }}
 {{ include "bootc-config.grant" (dict "root" $ "name" "bootc-config-audit-scanner" "verbs" (list "list") "namespace" .namespace "accounts" (list .serviceAccount)) }}
 {{- end }}
----
-apiVersion: policies.kubewarden.io/v1
-kind: ClusterAdmissionPolicy
-{{ include "bootc-config.metadata" (dict "root" . "name" "bootc-config") }}
-spec:
-  module: {{ printf "registry://%s" (trimPrefix "registry://" $module) | quote }}
-  policyServer: {{ quote .Values.policyServer.name }}
-  mode: {{ .Values.mode | default "protect" }}
-  mutating: false
-  failurePolicy: {{ .Values.failurePolicy | default "Fail" }}
-  timeoutSeconds: {{ .Values.timeoutSeconds | default 10 }}
-  backgroundAudit: true
+{{ include "bootc-config.policy" (dict "root" . "name" "bootc-config") }}
   rules:
     - apiGroups: [node.bootc.dev]
       apiVersions: [v1alpha1]
@@ -31,5 +19,4 @@ spec:
   contextAwareResources:
     - apiVersion: node.bootc.dev/v1alpha1
       kind: BootcOperatorConfig
-  settings: {{ include "bootc-config.settings" . }}
 {{- end }}

@@ -2,6 +2,12 @@
 {{- $rollout := .Values.rollout }}
 {{- $namespace := .Values.workloads.namespace }}
 {{- $own := dict "root" . "name" "bootc-config-rollout" "namespace" $namespace "accounts" (list "bootc-config-rollout") }}
+{{- $wait := ternary "10m" (toString $rollout.wait) (kindIs "invalid" $rollout.wait) }}
+{{- /* Adding to a date is Helm's only way to Go's own reading of a duration. */}}
+{{- $start := toDate "2006-01-02" "2000-01-01" }}
+{{- $waitSeconds := sub (mustDateModify $wait $start | unixEpoch) (unixEpoch $start) }}
+{{- $controlPlane := list (dict "key" "node-role.kubernetes.io/control-plane" "operator" "Exists" "effect" "NoSchedule") }}
+{{- $resources := dict "requests" (dict "cpu" "10m" "memory" "32Mi") "limits" (dict "cpu" "500m" "memory" "128Mi") }}
 apiVersion: v1
 kind: ServiceAccount
 {{ include "bootc-config.metadata" $own }}
@@ -49,12 +55,19 @@ spec:
   concurrencyPolicy: Forbid
   jobTemplate:
     spec:
-      {{- /* A second attempt would find the checksum, succeed, and hide the failure. */}}
+      {{- /* The next Job is the retry, and this one stays as a record of the failure. */}}
       backoffLimit: 0
+      {{- /* Under Forbid, a Job whose pod never starts would block all later ones. The margin is for its start. */}}
+      activeDeadlineSeconds: {{ add $waitSeconds 300 }}
       template:
-        {{- with .Values.commonLabels }}
+        {{- if or .Values.commonLabels .Values.commonAnnotations }}
         metadata:
+          {{- with .Values.commonLabels }}
           labels: {{ toJson . }}
+          {{- end }}
+          {{- with .Values.commonAnnotations }}
+          annotations: {{ toJson . }}
+          {{- end }}
         {{- end }}
         spec:
           serviceAccountName: bootc-config-rollout
@@ -62,18 +75,20 @@ spec:
           {{- with $rollout.imagePullSecrets }}
           imagePullSecrets: {{ toJson . }}
           {{- end }}
+          {{- with $rollout.nodeSelector }}
+          nodeSelector: {{ toJson . }}
+          {{- end }}
+          tolerations: {{ ternary $controlPlane $rollout.tolerations (kindIs "invalid" $rollout.tolerations) | toJson }}
           containers:
             - name: rollout
               image: {{ required "rollout.image is required: give the image that `make push` pushed" $rollout.image | quote }}
               command: [/usr/local/bin/bootc-config]
-              args: [rollout, {{ printf "--namespace=%s" $namespace | quote }}, {{ printf "--wait=%v" (ternary "10m" $rollout.wait (kindIs "invalid" $rollout.wait)) | quote }}]
+              args: [rollout, {{ printf "--namespace=%s" $namespace | quote }}, {{ printf "--wait=%s" $wait | quote }}{{ if $rollout.force }}, --force{{ end }}]
               securityContext:
                 allowPrivilegeEscalation: false
                 capabilities: {drop: [ALL]}
                 readOnlyRootFilesystem: true
                 runAsNonRoot: true
                 seccompProfile: {type: RuntimeDefault}
-              resources:
-                requests: {cpu: 10m, memory: 32Mi}
-                limits: {memory: 128Mi}
+              resources: {{ mergeOverwrite $resources ($rollout.resources | default dict) | toJson }}
 {{- end }}

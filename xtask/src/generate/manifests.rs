@@ -43,17 +43,28 @@ pub fn values_schema() -> Value {
     // Values that were stored with 0.1.0 lack these, so none is required.
     let optional = |properties: Value| json!({"type": "object", "additionalProperties": false, "properties": properties});
     let (switch, text) = (json!({"type": "boolean"}), json!({"type": "string"}));
+    let texts = json!({"type": "object", "additionalProperties": text});
+    let quantities =
+        json!({"type": "object", "additionalProperties": {"type": ["string", "number"]}});
+    let toleration = optional(json!({
+        "key": text, "operator": text, "value": text, "effect": text, "tolerationSeconds": {"type": "integer"},
+    }));
+    let duration = r"^\+?(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$";
     let rollout = json!({
         "enabled": switch, "schedule": text, "image": text, "deployment": text, "daemonSet": text,
         "imagePullSecrets": {"type": "array", "items": closed(json!({"name": name}))},
-        "wait": {"anyOf": [{"const": 0}, {"type": "string", "pattern": "^(0|([0-9.]+[hms])+)$"}]},
+        "wait": {"anyOf": [{"const": 0}, {"type": "string", "pattern": duration}]},
+        "force": switch, "nodeSelector": texts, "tolerations": {"type": "array", "items": toleration},
+        "resources": optional(json!({"requests": quantities, "limits": quantities})),
     });
+    schema["properties"]["workloads"]["properties"]["guardFlags"] = switch.clone();
     for (key, value) in [
         ("enabled", switch.clone()),
         ("mode", json!({"enum": ["protect", "monitor"]})),
         ("failurePolicy", json!({"enum": ["Fail", "Ignore"]})),
         ("timeoutSeconds", json!({"type": "integer", "minimum": 1, "maximum": 30})),
-        ("commonLabels", json!({"type": "object", "additionalProperties": text})),
+        ("commonLabels", texts.clone()),
+        ("commonAnnotations", texts),
         ("kubewarden", optional(json!({"enabled": switch}))),
         ("admissionPolicy", optional(json!({"enabled": switch}))),
         ("doctor", optional(json!({"clusterRole": switch}))),
@@ -66,7 +77,7 @@ pub fn values_schema() -> Value {
     schema
 }
 
-/// What the chart builds the ValidatingAdmissionPolicy from.
+/// What the chart builds its CEL expressions from.
 pub fn declaration() -> Value {
     let describe = |field: &Field| {
         let schema = field_schema(field);
@@ -76,6 +87,7 @@ pub fn declaration() -> Value {
     let spec =
         json!({"path": "spec", "keys": COMPONENTS.iter().map(|it| it.key).collect::<Vec<_>>()});
     json!({
+        "components": spec["keys"],
         "fields": FIELDS.iter().map(describe).collect::<Value>(),
         "insecureRegistry": FIELDS.iter().find(|field| field.name == INSECURE_REGISTRY).map(describe),
         "maps": sections.chain([spec]).collect::<Value>(),

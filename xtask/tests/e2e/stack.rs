@@ -3,9 +3,12 @@
 use std::sync::Barrier;
 
 use bootc_config_testkit::{
-    CONFIGS, Cluster, Crd, Output, PolicyServer, Registry, Run, config, eventually, shell,
+    CONFIGS, Cluster, Crd, Output, PolicyServer, Registry, Run, cases, config, eventually, poll,
+    shell,
 };
 use serde_json::{Value, json};
+
+use crate::flags;
 
 fn enforce(cluster: &Cluster, settings: Value) -> PolicyServer {
     let registry = Registry::start();
@@ -138,4 +141,54 @@ fn doctor_passes_and_fails_when_watch_is_withdrawn_or_the_policy_is_off() {
 
     cluster.remove_webhook();
     doctor().exits(1).says("the policy is not in force");
+}
+
+#[test]
+#[ignore = "needs policy-server; run `make e2e-tests`"]
+fn a_bad_flag_is_denied_while_a_restart_and_other_workloads_are_admitted() {
+    let cluster = Cluster::with(Crd::Ours);
+    flags::install_operator(&cluster);
+    let server = enforce(&cluster, flags::settings());
+    cluster.register_flags_webhook(server.port());
+    flags::assert_only_new_bad_flags_are_denied(&cluster);
+    drop(server);
+    flags::assert_only_a_change_of_flags_needs_the_server(&cluster);
+}
+
+#[test]
+#[ignore = "needs kwctl and policy-server; run `make e2e-tests`"]
+fn kwctl_and_policy_server_each_pull_this_version_and_give_the_same_verdicts() {
+    let (registry, cluster) = (Registry::start(), Cluster::with(Crd::Upstream));
+    crate::push(&registry);
+    let module =
+        format!("registry://{}/bootc-config:v{}", registry.host(), env!("CARGO_PKG_VERSION"));
+    cluster.deploy_policy();
+    let _server = PolicyServer::enforcing(&cluster, Some(&registry), &module, json!({}));
+
+    let cache = tempfile::tempdir().unwrap();
+    let sources =
+        cluster.file("kwctl.yml", json!({"insecure_sources": [registry.host()]}).to_string());
+    let both_say = |name: &str, period: u32, fault: Option<&str>| {
+        let mut review: Value =
+            serde_json::from_str(&cases::file("reviews/create-minimal.json")).unwrap();
+        review["request"]["name"] = json!(name);
+        review["request"]["object"] = config(name, poll(period));
+        let mut kwctl =
+            cluster.tool("kwctl", "run --sigstore-trust-config=/dev/null --allow-context-aware -r");
+        kwctl
+            .arg(cluster.file("review.json", review.to_string()))
+            .env("XDG_CACHE_HOME", cache.path());
+        let by_kwctl = kwctl.arg("--sources-path").arg(&sources).arg(&module).ok();
+        assert_eq!(by_kwctl.json()["allowed"], fault.is_none(), "{}", by_kwctl.stdout);
+        let by_server =
+            kubectl(&cluster, "create", name, json!(period)).exits(fault.is_some().into());
+        if let Some(fault) = fault {
+            by_kwctl.says(fault);
+            by_server.says(fault);
+        }
+    };
+    both_say("first", 2147483648, Some("[out-of-range]"));
+    both_say("first", 60, None);
+    await_rival(&cluster, "first");
+    both_say("second", 60, Some("[multiple-configs]"));
 }

@@ -1,12 +1,17 @@
 use bootc_config::PolicySettings;
 use bootc_config::internal::check::CHART_VALUES;
-use bootc_config_testkit::{Cluster, Output, Run, eventually, root, shell, tool, yaml_documents};
+use bootc_config_testkit::{
+    Cluster, Crd, Output, Run, embedded_webhook, eventually, root, shell, tool, yaml_documents,
+};
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use crate::copy_of_checkout;
+use crate::{copy_of_checkout, flags};
 
-fn template(values: &str) -> Output {
+/// The chart of commit be4c1c9, file for file.
+pub const RELEASED: &str = "tests/released/chart-0.1.0";
+
+pub fn template(values: &str) -> Output {
     tool("helm")
         .args([
             "template",
@@ -55,7 +60,12 @@ fn each_manifest_holds_its_kinds_and_none_that_installs_holds_a_configuration() 
 fn the_policy_is_deployed_as_its_metadata_asks() {
     let (metadata, mut policy) =
         (&documents("policy-metadata.yml")[0], documents("deploy/policy.yaml"));
-    let spec = policy.pop().unwrap()["spec"].take();
+    let policy = policy.pop().unwrap();
+    for key in ["io.kubewarden.policy.severity", "io.kubewarden.policy.category"] {
+        let stated = &metadata["annotations"][key];
+        assert!(stated.is_string() && policy["metadata"]["annotations"][key] == *stated, "{key}");
+    }
+    let spec = &policy["spec"];
     for key in ["rules", "contextAwareResources", "mutating", "backgroundAudit"] {
         assert!(!spec[key].is_null() && spec[key] == metadata[key], "{key}");
     }
@@ -79,6 +89,12 @@ fn the_policy_is_deployed_as_its_metadata_asks() {
     "min 10 is above max 9"
 )]
 #[case::a_long_timeout("timeoutSeconds=31", "timeoutSeconds")]
+#[case::flags_with_no_kubewarden(
+    "workloads.guardFlags=true,kubewarden.enabled=false",
+    "reads no flags"
+)]
+#[case::a_wait_with_no_unit("rollout.wait=10", "wait")]
+#[case::a_misspelt_toleration("rollout.tolerations[0].kye=a", "kye")]
 #[case::a_cron_job_with_no_image("rollout.enabled=true", "rollout.image is required")]
 fn a_misspelt_or_contradictory_value_fails_the_template(#[case] values: &str, #[case] cause: &str) {
     template(values).exits(1).says(cause);
@@ -113,17 +129,17 @@ fn install_upgrade_and_uninstall_leave_the_configuration_alone() {
             .map(|account| cluster.verbs(account).join(","))
     };
 
-    let older = copy_of_checkout();
-    let older_chart = older.path().join("deploy/chart");
-    std::fs::copy(root().join("tests/cases/upstream-crd.json"), older_chart.join("files/crd.yaml"))
-        .unwrap();
-    helm("install bootc-config --values tests/released/values-0.1.0.yaml --set module=example.com/a:v1").arg(older_chart).ok();
+    helm("install bootc-config --set module=example.com/a:v0.1.0").arg(RELEASED).ok();
     cluster.await_crd();
     eventually("exactly the documented verbs are granted", || {
         grants() == ["list", "list", "get,list,watch", "list", ""]
     });
     let stored = [cluster.create("mine", json!({"daemon": {"statusPollPeriodSeconds": 45}}))];
 
+    helm("upgrade bootc-config deploy/chart --reuse-values --set workloads.guardFlags=true")
+        .ok()
+        .says("names version 0.1.0, which is older");
+    cluster.kubectl("get clusteradmissionpolicy bootc-config-flags").ok();
     helm("upgrade bootc-config deploy/chart --set module=example.com/a:v2,settings.requiredName=mine").ok();
     cluster
         .kubectl("get crd bootcoperatorconfigs.node.bootc.dev -o yaml")
@@ -175,7 +191,7 @@ fn the_core_knows_every_value_of_the_chart() {
 }
 
 #[test]
-fn each_engine_can_be_chosen_and_every_object_gets_the_common_labels() {
+fn each_engine_can_be_chosen_and_every_object_gets_the_common_labels_and_annotations() {
     let [role, binding] = ["ClusterRole", "ClusterRoleBinding"];
     let alone =
         template("module=,kubewarden.enabled=false,admissionPolicy.enabled=true,crd.install=false")
@@ -187,12 +203,13 @@ fn each_engine_can_be_chosen_and_every_object_gets_the_common_labels() {
     );
     assert!(!alone.contains("policy-server"));
     let all = template(
-        "commonLabels.team=a,admissionPolicy.enabled=true,doctor.clusterRole=true,rollout.enabled=true,rollout.image=a,mode=monitor,failurePolicy=Ignore,timeoutSeconds=3",
+        "commonLabels.team=a,commonAnnotations.owner=b,workloads.guardFlags=true,admissionPolicy.enabled=true,doctor.clusterRole=true,rollout.enabled=true,rollout.image=a,mode=monitor,failurePolicy=Ignore,timeoutSeconds=3",
     );
     let objects = yaml_documents(&all.exits(0).stdout);
     assert!(
-        objects.len() == 17
-            && objects.iter().all(|object| object["metadata"]["labels"] == json!({"team": "a"})),
+        objects.len() == 18
+            && objects.iter().all(|object| object["metadata"]["labels"] == json!({"team": "a"}))
+            && objects.iter().all(|object| object["metadata"]["annotations"]["owner"] == "b"),
         "{}",
         objects.len()
     );
@@ -238,21 +255,52 @@ fn it_works_as_a_subchart() {
 }
 
 /// `helm upgrade --reuse-values` renders the new templates with nothing but the old values.
-#[test]
-fn the_values_of_0_1_0_give_the_same_policy() {
+#[rstest]
+#[case::the_first_release("tests/released/values-0.1.0.yaml")]
+#[case::the_second_release("tests/released/chart-0.1.0/values.yaml")]
+fn released_values_give_the_same_objects_as_todays(#[case] values: &str) {
     let copy = copy_of_checkout();
-    std::fs::copy(
-        root().join("tests/released/values-0.1.0.yaml"),
-        copy.path().join("deploy/chart/values.yaml"),
-    )
-    .unwrap();
-    let arguments =
-        ["template", "deploy/chart", "--kube-version=1.34.3", "--set=module=example.com/a:v1"];
-    let mut policy =
-        yaml_documents(&tool("helm").args(arguments).current_dir(&copy).ok().stdout).pop().unwrap();
+    std::fs::copy(root().join(values), copy.path().join("deploy/chart/values.yaml")).unwrap();
+    let all = "module=example.com/a:v1,settings.unknownFields=warn,rollout.enabled=true,rollout.image=a,workloads.guardFlags=true";
+    let mut helm = tool("helm");
+    helm.args(["template", "deploy/chart", "--kube-version=1.34.3", "--set", all]);
     assert_eq!(
-        std::mem::replace(&mut policy["spec"]["settings"], json!({"unknownFields": "warn"})),
-        json!({})
+        yaml_documents(&helm.current_dir(&copy).ok().stdout),
+        yaml_documents(&template(all).exits(0).stdout)
     );
-    assert_eq!(Some(policy), yaml_documents(&template("enabled=true").stdout).pop());
+}
+
+#[test]
+fn the_notes_say_when_the_module_is_older_than_the_chart() {
+    let (cluster, copy) = (Cluster::shared(Crd::Ours), copy_of_checkout());
+    cluster.add_kubewarden_crd();
+    let [own, other] = ["1", "2"].map(|digit| format!("sha256:{}", digit.repeat(64)));
+    std::fs::write(copy.path().join("deploy/chart/files/module-digest"), &own).unwrap();
+    let install = "install a deploy/chart --dry-run --take-ownership --set";
+    for (module, warning) in [
+        ("a.b:5000/c:v0.1.0".into(), Some("names version 0.1.0")),
+        (format!("a.b/c:0.1.9-rc1@{other}"), Some("names version 0.1.9")),
+        (format!("a.b/c@{other}"), Some("another digest")),
+        (format!("mirror.b/c@{own}"), None),
+        (format!("a.b/c:v{}", env!("CARGO_PKG_VERSION")), None),
+        ("a.b/c:v10.0.0".into(), None),
+        ("a.b:1/c:latest".into(), None),
+    ] {
+        let mut helm = cluster.tool("helm", &format!("{install} module={module}"));
+        let notes = helm.current_dir(&copy).ok().says(warning.unwrap_or("NOTES")).stdout;
+        assert_eq!(notes.contains("WARNING"), warning.is_some(), "{module}");
+    }
+}
+
+#[test]
+fn the_policy_for_flags_denies_a_bad_one_and_no_other_workload_waits_for_it() {
+    let cluster = std::sync::Arc::new(Cluster::with(Crd::Ours));
+    flags::install_operator(&cluster);
+    cluster.deploy_policy();
+    std::thread::scope(|scope| {
+        let server = embedded_webhook(scope, &cluster, flags::settings());
+        cluster.register_flags_webhook(server.port());
+        flags::assert_only_new_bad_flags_are_denied(&cluster);
+    });
+    flags::assert_only_a_change_of_flags_needs_the_server(&cluster);
 }

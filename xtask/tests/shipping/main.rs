@@ -3,7 +3,9 @@
 mod admission_policy;
 mod chart;
 mod component;
+mod cron_job;
 mod docs;
+mod flags;
 mod image;
 mod ownership;
 mod release;

@@ -1,0 +1,10 @@
+{{- /* A template, since Helm never upgrades what is in crds/. Deleting a CRD deletes its objects, so every tool must keep it. */}}
+{{- if and (include "bootc-config.enabled" .) .Values.crd.install }}
+{{- $crd := .Files.Get "files/crd.yaml" | fromYaml }}
+{{- $_ := set $crd.metadata "annotations" (dict
+  "helm.sh/resource-policy" "keep"
+  "argocd.argoproj.io/sync-options" "Prune=false,Delete=false"
+  "kustomize.toolkit.fluxcd.io/prune" "disabled") }}
+{{- with .Values.commonLabels }}{{ $_ := set $crd.metadata "labels" . }}{{ end }}
+{{ toYaml $crd }}
+{{- end }}
