@@ -44,9 +44,12 @@ function count(number, noun) {
 const manifest = part("manifest", HTMLTextAreaElement);
 const gutter = part("lines", HTMLElement);
 const verdict = part("verdict", HTMLElement);
+const list = part("diagnostics", HTMLElement);
 const lineHeight = parseFloat(getComputedStyle(manifest).lineHeight);
 /** The text that the results are about. */
 let checked = "";
+/** @type {Diagnostic[]} Its diagnostics, errors first. */
+let found = [];
 let timer = 0;
 
 /**
@@ -64,6 +67,30 @@ function offset(line, column) {
 }
 
 /**
+ * @param {Diagnostic} diagnostic
+ * @returns {Place}
+ */
+function placeOf({ line = 1, column = 1, endLine = line, endColumn = column }) {
+  return { line, column, endLine, endColumn };
+}
+
+/**
+ * What is missing is reported at the object or the key around it. Were that selected, the next key
+ * press would erase it, so only a faulty word is, and otherwise the cursor is placed.
+ * @param {Diagnostic} diagnostic
+ * @returns {Place}
+ */
+function target(diagnostic) {
+  const place = placeOf(diagnostic);
+  const { line, column, endLine, endColumn } = place;
+  const isKey = manifest.value[offset(endLine, endColumn)] === ":";
+  const isCollection = /[[{]/.test(manifest.value.charAt(offset(line, column)));
+  const isAboutKey = ["unknown-field", "duplicate-key"].includes(diagnostic.code);
+  const isWord = line === endLine && diagnostic.code !== "required" && !isCollection && (isAboutKey || !isKey);
+  return isWord ? place : { line, column, endLine: line, endColumn: column };
+}
+
+/**
  * @param {Place} place
  * @returns {void}
  */
@@ -77,33 +104,51 @@ function select({ line, column, endLine, endColumn }) {
 }
 
 /**
- * A button that acts only while the results are those of the text in the box.
+ * The same fault in the text as it is now, since typing may have moved it or mended it.
+ * @param {Diagnostic} shown
+ * @returns {Diagnostic | undefined}
+ */
+function current(shown) {
+  if (manifest.value === checked) return shown;
+  const alike = () =>
+    found.filter(({ code, path, replacement }) => code === shown.code && path === shown.path && replacement === shown.replacement);
+  const before = alike();
+  update();
+  const after = alike();
+  return after.length === before.length ? after[before.indexOf(shown)] : undefined;
+}
+
+/**
  * @param {string} label
- * @param {() => void} action
+ * @param {Diagnostic} shown
+ * @param {(diagnostic: Diagnostic) => void} action
  * @returns {HTMLElement}
  */
-function button(label, action) {
+function button(label, shown, action) {
   const made = element("button", label);
-  made.addEventListener("click", () => (manifest.value === checked ? action() : update()));
+  made.addEventListener("click", () => {
+    const diagnostic = current(shown);
+    if (diagnostic) action(diagnostic);
+  });
   return made;
 }
 
 /**
  * @param {Place} place
- * @returns {HTMLElement}
+ * @returns {string}
  */
-function jump(place) {
-  return button(`Line ${place.line}, column ${place.column}`, () => select(place));
+function position({ line, column }) {
+  return `Line ${line}, column ${column}`;
 }
 
 /**
- * @param {Place} place
+ * @param {Diagnostic} shown
  * @param {string} replacement
  * @returns {HTMLElement}
  */
-function fixButton(place, replacement) {
-  const made = button(`Change to ${replacement}`, () => {
-    select(place);
+function fixButton(shown, replacement) {
+  const made = button(`Change to ${replacement}`, shown, (diagnostic) => {
+    select(placeOf(diagnostic));
     // Unlike setRangeText, this can be undone.
     document.execCommand("insertText", false, replacement);
     update();
@@ -114,20 +159,33 @@ function fixButton(place, replacement) {
 
 /**
  * @param {Diagnostic} diagnostic
+ * @returns {string | null}
+ */
+function advice({ code, help, replacement }) {
+  // The usual advice names flags of the command line.
+  if (code === "multiple-configs") return "merge them into one, or paste one cluster at a time";
+  // A key can have several likely fixes, and the one beside the button must be the button's.
+  if (code === "unknown-field" && replacement !== undefined) return `write ${replacement}`;
+  return help;
+}
+
+/**
+ * @param {Diagnostic} diagnostic
  * @returns {HTMLElement}
  */
 function item(diagnostic) {
   const { severity, code, path, message, replacement, related, template } = diagnostic;
-  const { line = 1, column = 1, endLine = line, endColumn = column } = diagnostic;
-  const place = { line, column, endLine, endColumn };
-  // The usual advice names flags of the command line.
-  const help = code === "multiple-configs" ? "merge them into one, or paste one cluster at a time" : diagnostic.help;
-  const made = element("li", jump(place), ` ${severity}: ${code}`);
+  const help = advice(diagnostic);
+  const jump = button(position(placeOf(diagnostic)), diagnostic, (now) => select(target(now)));
+  const made = element("li", jump, ` ${severity}: ${code}`);
   made.append(path ? element("p", element("code", path), `: ${message}`) : element("p", message));
-  if (related) made.append(element("p", "The first: ", jump(related)));
+  if (related) {
+    const first = button(position(related), diagnostic, (now) => select(target({ ...now, ...now.related })));
+    made.append(element("p", "The first: ", first));
+  }
   if (template) made.append(element("p", "Rendered from ", element("code", template)));
   if (help) made.append(element("p", element("strong", "Fix: "), help));
-  if (replacement !== undefined) made.append(fixButton(place, replacement));
+  if (replacement !== undefined) made.append(fixButton(diagnostic, replacement));
   made.className = severity;
   return made;
 }
@@ -166,7 +224,8 @@ function update() {
   verdict.className = isEmpty ? "" : report.valid ? "valid" : "error";
   verdict.textContent = isEmpty ? "Paste a manifest to check it" : headline(report);
   part("remarks", HTMLElement).textContent = remarks(report);
-  part("diagnostics", HTMLElement).replaceChildren(...report.diagnostics.slice(0, isEmpty ? 0 : SHOWN).map(item));
+  found = ["error", "warning"].flatMap((wanted) => report.diagnostics.filter(({ severity }) => severity === wanted));
+  list.replaceChildren(...found.slice(0, isEmpty ? 0 : SHOWN).map(item));
 
   const rows = Object.entries(report.valid ? resolve(checked).settings : {}).map(([name, { value, source }]) =>
     element("tr", element("td", element("code", name)), element("td", String(value)), element("td", source)),
@@ -186,12 +245,32 @@ function number() {
   gutter.style.translate = `0 ${first * lineHeight - manifest.scrollTop}px`;
 }
 
+/** @returns {void} */
+function updateAfterPause() {
+  clearTimeout(timer);
+  if (manifest.value !== checked) timer = window.setTimeout(update, PAUSE_MS);
+}
+
 manifest.addEventListener("input", () => {
   number();
-  clearTimeout(timer);
   if (manifest.value.length <= SHORT_TEXT) update();
-  else timer = window.setTimeout(update, PAUSE_MS);
+  else updateAfterPause();
 });
+// A button that is replaced while it is pressed gets no click.
+list.addEventListener("pointerdown", () => clearTimeout(timer));
+for (const release of ["pointerup", "pointercancel"]) document.addEventListener(release, updateAfterPause);
+// A fix brings something else under the pointer, which the rest of a double click must not reach.
+let hasJustFixed = false;
+for (const type of /** @type {const} */ (["mousedown", "click"])) {
+  const guard = (/** @type {MouseEvent} */ event) => {
+    if (event.detail < 2) hasJustFixed = event.target instanceof Element && event.target.matches(".fix");
+    else if (hasJustFixed) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+  };
+  document.addEventListener(type, guard, { capture: true });
+}
 manifest.addEventListener("scroll", number);
 number();
 update();

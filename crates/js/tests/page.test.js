@@ -55,6 +55,52 @@ test("the page, from a file", async (t) => {
     assert.equal(await page.locator(".fix").count(), 0);
   });
 
+  await t.test("places the cursor for what is missing, so that the next key erases nothing", async () => {
+    const json = '{"kind": "BootcOperatorConfig", "metadata": {"name": "a"}, "spec": {}}';
+    for (const text of [withPeriod(1).replace(/^.*\n/, ""), json, withPeriod(1).replace("  name: cluster", "  labels: {}")]) {
+      assert.match(await results(text), /required/);
+      await page.click("#diagnostics button");
+      await page.keyboard.type("@");
+      assert.equal((await page.inputValue("#manifest")).replace("@", ""), text);
+    }
+  });
+
+  await t.test("advises what its button does", async () => {
+    const shown = await results(withPeriod(1).replace("daemon", "\uff44aemon"));
+    assert.match(shown, /Fix: write daemon\s+Change to daemon/);
+  });
+
+  await t.test("makes one change for a double click", async () => {
+    const text = `${withPeriod("5m")}  controller:\n    tagResolutionPeriodSeconds: 6m\n`;
+    await results(text);
+    await page.dblclick(".fix");
+    assert.equal(await page.inputValue("#manifest"), text.replace("5m", "300"));
+    await page.keyboard.press("Control+z");
+    assert.equal(await page.inputValue("#manifest"), text);
+  });
+
+  await t.test("keeps a click that comes just after typing in a long text, however slow it is", async () => {
+    const text = `#\n${withPeriod("5m")}# ${"long ".repeat(1000)}\n`;
+    for (const delay of [0, 600]) {
+      await results("");
+      await results(text);
+      await page.hover(".fix");
+      await page.$eval("#manifest", (area) => area.setSelectionRange(1, 1));
+      await page.keyboard.press("Enter");
+      await page.mouse.down();
+      await page.waitForTimeout(delay);
+      await page.mouse.up();
+      assert.equal(await page.inputValue("#manifest"), text.replace("#", "#\n").replace("5m", "300"));
+    }
+  });
+
+  await t.test("shows errors before warnings", async () => {
+    const policy = "apiVersion: policies.kubewarden.io/v1\nkind: ClusterAdmissionPolicy\nmetadata: {name: bootc-config}\nspec: {settings: {unknownFields: warn}}\n---\n";
+    const newer = Array.from({ length: 25 }, (_, index) => `    newer${index}: 1\n`).join("");
+    const shown = await results(policy + withPeriod("5m").replace("    status", `${newer}    status`));
+    assert.match(shown, /^Invalid: 1 error\s+The first 20 are shown.\s+Line 37, column 30 error/);
+  });
+
   for (const [name, text, expected] of [
     ["shows both lines of two configurations", `${withPeriod(1)}---\n${withPeriod(2)}`, /Line 12, column 9.*The first: Line 4, column 9/s],
     ["asks for a manifest when the box is empty", " \n", /^Paste a manifest to check it\s*$/],
@@ -96,7 +142,7 @@ test("the page, from a file", async (t) => {
   await t.test("fits 360 px, with the verdict in view, and a jump shows its line", async () => {
     await page.setViewportSize({ width: 360, height: 640 });
     const faults = Array.from({ length: 10 }, (_, index) => `    ${"k".repeat(60)}${index}: 1\n`).join("");
-    for (const text of [withPeriod(60), `${"# note\n".repeat(80)}${withPeriod(60)}${faults}${"# note\n".repeat(80)}`]) {
+    for (const text of [withPeriod(2147483647), `apiVersion: v1\nkind: ${"K".repeat(60)}\n`, withPeriod(1).replace("Seconds", "Second"), `${"# note\n".repeat(80)}${withPeriod(60)}${faults}${"# note\n".repeat(80)}`]) {
       await results(text);
       await page.evaluate(() => scrollTo(0, 0));
       assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
