@@ -7,16 +7,14 @@ annotations:
   kubewarden/questions-ui: |
     questions:
     - default: true
-      description: >-
-        Look for other configurations on each create. Turn it off for kwctl without a
-        cluster, or a policy server without RBAC.
+      description: Look for other configurations on each create. It needs a cluster, and RBAC.
       group: Settings
       label: clusterLookup
       required: false
       type: boolean
       variable: clusterLookup
     - default: warn
-      description: What to do when `allowInsecureRegistry` is turned on.
+      description: "For `allowInsecureRegistry: true`, and for its flag."
       group: Settings
       label: insecureRegistry
       options:
@@ -26,9 +24,7 @@ annotations:
       required: false
       type: enum
       variable: insecureRegistry
-    - description: >-
-        Only this name may be created. The one form of the singleton rule that holds
-        under simultaneous creates.
+    - description: Only this name may be created. Nothing else stops two simultaneous creates.
       group: Settings
       label: requiredName
       required: false
@@ -71,9 +67,7 @@ annotations:
       type: int
       variable: tagResolutionPeriodSeconds.min
     - default: deny
-      description: >-
-        What to do with a field that this release does not know. `warn` suits a cluster
-        whose CRD is newer than the policy.
+      description: For fields that this release does not know. `warn` suits a newer CRD.
       group: Settings
       label: unknownFields
       options:
@@ -83,9 +77,7 @@ annotations:
       type: enum
       variable: unknownFields
     - default: bootc-operator
-      description: >-
-        The namespace of bootc-operator's workloads, for the restart command in
-        warnings.
+      description: The namespace that restart warnings name.
       group: Settings
       label: workloadNamespace
       required: false

@@ -18,7 +18,7 @@ failurePolicy: Fail
 # How long the API server waits for Kubewarden, from 1 to 30.
 timeoutSeconds: 10
 
-# Added to every object of this chart.
+# Added to every object of this chart. Its own annotations win.
 commonLabels: {}
 commonAnnotations: {}
 

@@ -11,6 +11,15 @@ use crate::rules::spec::{Judged, Rules};
 use crate::syntax::identity::{API_VERSION, KIND};
 
 /// Which configuration was read.
+///
+/// ```
+/// use bootc_config::Origin;
+///
+/// /// Whether a configuration was edited, or deleted and made again, between two loads.
+/// fn has_changed(before: &Origin, now: &Origin) -> bool {
+///     before.uid != now.uid || before.generation != now.generation
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Origin {

@@ -21,6 +21,8 @@ macro_rules! resource {
         }
     )+) => {
         /// The `spec` of a configuration, after defaults.
+        // Only under `doc`, since the schema takes its descriptions from here.
+        #[cfg_attr(doc, doc = "See [`Period`] for an example.")]
         #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
         #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(default, deny_unknown_fields)]
@@ -38,6 +40,7 @@ macro_rules! resource {
 
         $(
             #[doc = concat!("`spec.", stringify!($section), "`, after defaults.")]
+            #[cfg_attr(doc, doc = "See [`Period`] for an example.")]
             #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
             #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
             #[serde(default, deny_unknown_fields)]
@@ -64,6 +67,11 @@ macro_rules! resource {
             }
 
             #[doc = concat!("What the ", stringify!($section), " runs with.")]
+            ///
+            /// ```
+            #[doc = concat!("let settings = bootc_config::", stringify!($Settings), "::default();")]
+            $(#[doc = concat!("println!(\"--", $flag, " is {:?}\", settings.", stringify!($plain), ");")])+
+            /// ```
             #[derive(Clone, Debug, PartialEq, Eq)]
             #[non_exhaustive]
             pub struct $Settings {

@@ -12,6 +12,21 @@ use crate::syntax::duration;
 use crate::syntax::duration::NANOS_PER_SECOND;
 
 /// A whole number of seconds that fits the API's `int32`; never zero.
+///
+/// ```
+/// use bootc_config::{PolicySettings, check};
+///
+/// let manifest = "
+/// apiVersion: node.bootc.dev/v1alpha1
+/// kind: BootcOperatorConfig
+/// metadata: {name: cluster}
+/// spec: {daemon: {statusPollPeriodSeconds: 60}}
+/// ";
+/// let report = check(manifest, &PolicySettings::default());
+/// let spec = &report.configs[0].spec;
+/// assert_eq!(spec.daemon.status_poll_period_seconds.seconds(), 60);
+/// assert_eq!(spec.controller.tag_resolution_period_seconds.seconds(), 300);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(transparent)]
 pub struct Period(NonZeroU32);
@@ -33,7 +48,7 @@ impl Period {
         Self::new(seconds).expect("a period is from 1 to 2147483647")
     }
 
-    /// The number of seconds.
+    /// The number of seconds. See [`Period`] for an example.
     pub const fn seconds(self) -> u32 {
         self.0.get()
     }

@@ -14,19 +14,20 @@ use crate::syntax::names;
 use crate::syntax::spelling::among;
 
 /// Settings of the bootc-config policy.
+#[cfg_attr(doc, doc = "See [`PolicySettings::from_json`] for an example.")]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "schema", schemars(default, deny_unknown_fields, rename_all = "camelCase"))]
 pub struct PolicySettings {
-    /// Only this name may be created. The one form of the singleton rule that holds under simultaneous creates.
+    /// Only this name may be created. Nothing else stops two simultaneous creates.
     pub(crate) required_name: Option<String>,
-    /// Look for other configurations on each create. Turn it off for kwctl without a cluster, or a policy server without RBAC.
+    /// Look for other configurations on each create. It needs a cluster, and RBAC.
     pub(crate) cluster_lookup: bool,
-    /// What to do with a field that this release does not know. `warn` suits a cluster whose CRD is newer than the policy.
+    /// For fields that this release does not know. `warn` suits a newer CRD.
     pub(crate) unknown_fields: UnknownFields,
-    /// What to do when `allowInsecureRegistry` is turned on.
+    /// For `allowInsecureRegistry: true`, and for its flag.
     pub(crate) insecure_registry: InsecureRegistry,
-    /// The namespace of bootc-operator's workloads, for the restart command in warnings.
+    /// The namespace that restart warnings name.
     pub(crate) workload_namespace: String,
     /// For each period that has any.
     #[cfg_attr(feature = "schema", schemars(skip))]
@@ -93,6 +94,14 @@ impl Default for PolicySettings {
 
 impl PolicySettings {
     /// Reads settings as the policy does. Empty or null settings are the defaults.
+    ///
+    /// ```
+    /// use bootc_config::PolicySettings;
+    ///
+    /// assert!(PolicySettings::from_json(br#"{"statusPollPeriodSeconds": {"min": 30}}"#).is_ok());
+    /// let faults = PolicySettings::from_json(br#"{"requiredNmae": "cluster"}"#).unwrap_err();
+    /// assert_eq!(faults[0].help.as_deref(), Some("write requiredName"));
+    /// ```
     pub fn from_json(json: &[u8]) -> Result<Self, Vec<Diagnostic>> {
         if json.trim_ascii().is_empty() {
             return Ok(Self::default());

@@ -5,6 +5,10 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 
 /// Where a value came from.
+///
+/// ```
+/// assert_eq!(bootc_config::Source::Flag.to_string(), "flag");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Source {

@@ -10,6 +10,11 @@ use crate::document::{Data, Node};
 use crate::report::Diagnostic;
 
 /// What a workload runs with for one field.
+///
+/// ```
+/// let period = bootc_config::Value::Duration(std::time::Duration::from_millis(1500));
+/// assert_eq!(format!("--bootc-poll-interval={period}"), "--bootc-poll-interval=1.5s");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Value {

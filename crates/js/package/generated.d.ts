@@ -18,11 +18,11 @@ export interface Spec {
 
 /** The policy's settings. */
 export interface PolicySettings {
-  /** Look for other configurations on each create. Turn it off for kwctl without a cluster, or a policy server without RBAC. */
+  /** Look for other configurations on each create. It needs a cluster, and RBAC. */
   clusterLookup?: boolean;
-  /** What to do when `allowInsecureRegistry` is turned on. */
+  /** For `allowInsecureRegistry: true`, and for its flag. */
   insecureRegistry?: "allow" | "warn" | "deny";
-  /** Only this name may be created. The one form of the singleton rule that holds under simultaneous creates. */
+  /** Only this name may be created. Nothing else stops two simultaneous creates. */
   requiredName?: string;
   /** Bounds on `spec.daemon.statusPollPeriodSeconds`, applied after defaults. */
   statusPollPeriodSeconds?: {
@@ -38,9 +38,9 @@ export interface PolicySettings {
     /** The shortest period allowed, in seconds. */
     min?: number;
   };
-  /** What to do with a field that this release does not know. `warn` suits a cluster whose CRD is newer than the policy. */
+  /** For fields that this release does not know. `warn` suits a newer CRD. */
   unknownFields?: "deny" | "warn";
-  /** The namespace of bootc-operator's workloads, for the restart command in warnings. */
+  /** The namespace that restart warnings name. */
   workloadNamespace?: string;
 }
 

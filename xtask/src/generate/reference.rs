@@ -6,71 +6,75 @@ use bootc_config::internal::schema::settings_schema;
 
 use super::{NOTICE, choices, description, field_schema, properties, type_of};
 
+/// Their names say all that their descriptions do.
+const PLAIN_CODES: &[Code] = &[
+    Code::Required,
+    Code::WrongType,
+    Code::OutOfRange,
+    Code::UnknownField,
+    Code::DuplicateKey,
+    Code::MultipleConfigs,
+    Code::InsecureRegistry,
+    Code::RestartRequired,
+    Code::SingletonUnchecked,
+    Code::CrdMissing,
+    Code::Forbidden,
+    Code::Unauthenticated,
+    Code::TimedOut,
+    Code::MalformedReply,
+    Code::ServerWarning,
+];
+
 pub fn page() -> String {
-    let fields = table(FIELDS.iter().map(|field| {
-        let schema = field_schema(field);
-        let kind = if field.is_period() { "period" } else { type_of(&schema) };
-        format!(
-            "`{}` | {kind} | {} | `--{}` | {}",
-            field.name,
-            schema["default"],
-            field.flag,
-            description(&schema)
-        )
-    }));
-    let settings = table(properties(&settings_schema()).map(|(key, schema)| {
+    let fields = FIELDS.iter().map(|field| {
+        let (schema, name, flag) = (field_schema(field), field.name, field.flag);
+        format!("| `{name}` | {} | `--{flag}` | {} |\n", schema["default"], description(&schema))
+    });
+    let schema = settings_schema();
+    let settings = properties(&schema).map(|(key, schema)| {
         let values = match (type_of(schema), choices(schema)) {
-            ("object", _) => "`{min, max}`, each an optional period".into(),
+            ("object", _) => "`{min, max}`".into(),
             (name, choices) if choices.is_empty() => name.into(),
             (_, choices) => format!("`{}`", choices.join("`, `")),
         };
         let default = schema.get("default").filter(|default| !default.is_null());
-        let default = default.map_or("none".into(), |default| {
-            format!("`{}`", default.to_string().trim_matches('"'))
-        });
-        format!("`{key}` | {values} | {default} | {}", description(schema))
-    }));
-    let codes =
-        table(Code::ALL.iter().map(|(code, meaning)| format!("`{code}` | {}", meaning.trim())));
+        let default = default.map(|it| format!("; default `{}`", it.to_string().trim_matches('"')));
+        format!("- `{key}` ({values}{}): {}\n", default.unwrap_or_default(), description(schema))
+    });
+    let explained = Code::ALL.iter().filter(|(code, _)| !PLAIN_CODES.contains(code));
+    let explained = explained.map(|(code, meaning)| format!("- `{code}`: {}\n", meaning.trim()));
+    let (fields, settings, explained): (String, String, String) =
+        (fields.collect(), settings.collect(), explained.collect());
+    let plain = PLAIN_CODES.iter().map(|code| format!("`{code}`")).collect::<Vec<_>>().join(", ");
     format!(
         "<!-- {NOTICE} -->
 # Reference
 
 ## The resource
 
-`{KIND}` (`{PLURAL}`) is in `{API_VERSION}`.
-It is cluster-scoped and optional. It may have any valid name, and a cluster may hold at most one.
-`spec` is required.
+`{KIND}` (`{PLURAL}`, `{API_VERSION}`) is cluster-scoped and optional.
+A cluster may hold one, under any valid name. `spec` is required.
 
-| Field under `spec` | Type | Default | Workload flag | Meaning |
-|---|---|---|---|---|
+| Field under `spec` | Default | Workload flag | Meaning |
+|---|---|---|---|
 {fields}
 A period is a whole number of seconds from 1 to 2147483647. `300.0` and `3e2` are whole; `1.5`,
-`\"300\"` and `\"5m\"` are not periods. A null section or field counts as omitted. Keys are
-case-sensitive.
+`\"300\"` and `\"5m\"` are not periods. Null counts as omitted. Keys are case-sensitive.
 
 ## Policy settings
 
-Empty or null settings are valid. An unknown key, a bad name or `min` above `max` is refused.
+Every setting is optional. An unknown key, a bad name or `min` above `max` is refused.
 
-| Setting | Values | Default | Effect |
-|---|---|---|---|
 {settings}
 ## Diagnostics
 
-Each has `severity` (`error` or `warning`), `code`, `path`, `message` and `help`, and for a file also
-`file`, `line`, `column`, `endLine` and `endColumn`. Columns count characters from 1, and the end is just
-after the last one. Where they apply, there are also `replacement` (the text for that place, if the fix
-is certain), `template` (Helm's source) and `related` (a second place).
+A diagnostic has `severity` (`error` or `warning`), `code`, `path`, `message` and `help`. In a file it has
+`file`, `line`, `column`, `endLine` and `endColumn`, which count characters from 1; the end is exclusive.
+It may have `replacement` (a certain fix), `template` (Helm's source) and `related` (a second place).
+Match on `code` and `path`: wording may change, and releases may add codes.
 
-Match on `code` and `path`: the wording may change, and a later release may add codes.
+The codes are {plain}, and:
 
-| Code | Meaning |
-|---|---|
-{codes}"
+{explained}"
     )
-}
-
-fn table(rows: impl Iterator<Item = String>) -> String {
-    rows.map(|row| format!("| {row} |\n")).collect()
 }
