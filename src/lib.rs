@@ -35,8 +35,8 @@ pub use model::{
     Spec, Value,
 };
 #[cfg(feature = "manifest")]
-pub use ops::check::report::{CheckedConfig, Report, Summary};
+pub use ops::check::checker::{Checker, check};
 #[cfg(feature = "manifest")]
-pub use ops::check::{Checker, check};
+pub use ops::check::report::{CheckedConfig, Report, Summary};
 pub use ops::resolve::{Resolved, Setting};
 pub use report::{Code, Diagnostic, Location, Severity};

@@ -53,6 +53,18 @@ impl Entry<'_> {
             .at(self.key_span)
     }
 
+    /// The warning for a key with nothing after it, which is what a template leaves when a value is
+    /// missing. A written `null` is deliberate.
+    #[cfg(feature = "files")]
+    pub(crate) fn emptiness(&self, parent: &str) -> Option<Diagnostic> {
+        (self.value.is_null() && self.value.span == self.key_span).then(|| {
+            Diagnostic::warning(Code::EmptyValue, "the key has no value, so the default applies")
+                .path(join(parent, &self.key))
+                .help("write a value, or remove the key")
+                .at(self.key_span)
+        })
+    }
+
     /// The fault of an entry whose key is not known below `parent`.
     pub(crate) fn unknown(&self, parent: &str) -> Diagnostic {
         Diagnostic::error(Code::UnknownField, "unknown field")

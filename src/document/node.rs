@@ -127,6 +127,27 @@ impl<'a> Node<'a> {
         self.get(key).and_then(Node::list).unwrap_or_default()
     }
 
+    /// Whether `test` holds for a string at any depth.
+    #[cfg(feature = "manifest")]
+    pub(crate) fn has_text(&self, test: &dyn Fn(&str) -> bool) -> bool {
+        match &self.data {
+            Data::Text(text) => test(text),
+            Data::List(items) => items.iter().any(|item| item.has_text(test)),
+            _ => self.entries().iter().any(|entry| entry.value.has_text(test)),
+        }
+    }
+
+    /// A copy with `value` at `keys`. A key that has to be added takes the value's place.
+    #[cfg(feature = "manifest")]
+    pub(crate) fn with(&self, keys: &[&str], value: Self) -> Self {
+        let Some((key, rest)) = keys.split_first() else { return value };
+        let nothing = Self { data: Data::Null, span: value.span };
+        let value = self.get(key).unwrap_or(&nothing).with(rest, value);
+        let others = self.entries().iter().filter(|entry| entry.key != *key).cloned();
+        let entry = Entry { key: String::from(*key).into(), key_span: nothing.span, value };
+        Self { data: Data::Map(others.chain([entry]).collect()), span: self.span }
+    }
+
     /// As kubectl would send it, with `3e2` as an integer.
     #[cfg(feature = "manifest")]
     pub(crate) fn to_json(&self) -> serde_json::Value {

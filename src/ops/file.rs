@@ -3,7 +3,7 @@
 use crate::cluster::stored::Config;
 use crate::document::Node;
 use crate::document::manifest::Source;
-use crate::model::PolicySettings;
+use crate::model::{COMPONENTS, PolicySettings};
 use crate::report::{Code, Diagnostic, Findings, Location, escape, quote};
 use crate::rules::spec::{Judged, Rules};
 use crate::rules::{duplicates, metadata, objects, singleton};
@@ -94,5 +94,22 @@ impl First {
 pub(crate) fn examine(object: &Node<'_>, rules: Rules<'_, '_>, findings: &mut Findings) -> Judged {
     duplicates::check(object, "", findings);
     metadata::check(object, findings);
+    empty_values(object, findings);
     rules.judge(object, findings)
+}
+
+/// Warns of each section and field that is written with no value.
+pub(crate) fn empty_values(object: &Node<'_>, findings: &mut Findings) {
+    let Some(spec) = object.get("spec") else { return };
+    for component in COMPONENTS {
+        let Some(section) = spec.entry(component.key) else { continue };
+        let fields = component
+            .fields()
+            .filter_map(|field| section.value.entry(field.key)?.emptiness(component.path));
+        section
+            .emptiness("spec")
+            .into_iter()
+            .chain(fields)
+            .for_each(|warning| findings.push(warning));
+    }
 }

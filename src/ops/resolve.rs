@@ -9,7 +9,7 @@ use crate::cluster::stored::{Config, Origin};
 use crate::model::{ControllerSettings, DaemonSettings, FIELDS, Flags, Source, Value, Values};
 use crate::report::Diagnostic;
 
-/// One settled value.
+/// One settled value. `bootc-config-loader` returns these within [`Resolved`], which has an example.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Setting {
@@ -23,6 +23,14 @@ pub struct Setting {
 }
 
 /// What the workloads run with. It is a snapshot, which nothing in the cluster can change.
+///
+/// ```
+/// fn log(resolved: &bootc_config::Resolved) -> Vec<String> {
+///     resolved.settings.iter().map(|it| format!("{} = {} ({})", it.name, it.value, it.source)).collect()
+/// }
+/// # let resolved = bootc_config::internal::flags::resolve(None, &Default::default());
+/// assert!(log(&resolved).contains(&"daemon.statusPollPeriodSeconds = 300s (default)".into()));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Resolved {

@@ -106,6 +106,15 @@ pub fn settings_schema() -> Value {
     schema
 }
 
+/// The JSON Schema of `.bootc-config.yaml`. It cannot say that each path must exist.
+#[cfg(feature = "manifest")]
+pub fn clusters_schema() -> Value {
+    let mut schema = inline::<super::repository::clusters_file::ClustersFile>();
+    schema["$schema"] = json!(DRAFT);
+    schema["title"] = json!("bootc-config clusters");
+    schema
+}
+
 fn spec() -> Value {
     let mut spec = inline::<Spec>();
     spec["description"] = json!("The settings. An omitted field takes its default.");

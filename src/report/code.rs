@@ -7,6 +7,10 @@ use serde::{Serialize, Serializer};
 macro_rules! codes {
     ($(#[doc = $doc:literal] $variant:ident = $name:literal,)*) => {
         /// The kind of a diagnostic. Match on this: the wording of messages may change.
+        ///
+        /// ```
+        /// assert_eq!(bootc_config::Code::WrongType.as_str(), "wrong-type");
+        /// ```
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Code {
@@ -89,7 +93,7 @@ codes! {
     Io = "io",
     /// The input holds no document at all, as a failed export or render leaves.
     NoInput = "no-input",
-    /// A file in a folder is a template, which can be checked only once it is rendered.
+    /// A template, a variable or a reference stands for values that can be checked only once it is rendered.
     NotRendered = "not-rendered",
     /// bootc-operator's workloads were not found, were found twice, or had to be assumed.
     Workloads = "workloads",
@@ -99,6 +103,12 @@ codes! {
     Crashed = "crashed",
     /// Restarted pods do not show which values they run with.
     NoEvidence = "no-evidence",
+    /// A key in a file has no value, so it counts as omitted.
+    EmptyValue = "empty-value",
+    /// A linked folder, a dangling link or a special file was not read.
+    Skipped = "skipped",
+    /// No cluster in `.bootc-config.yaml` uses a file that holds or patches a configuration.
+    Unused = "unused",
 }
 
 impl fmt::Display for Code {

@@ -9,7 +9,7 @@ use super::code::Code;
 use super::quote::escape;
 use super::span::Span;
 
-/// Whether a diagnostic refuses its input.
+/// Whether a diagnostic refuses its input. See the example of [`Diagnostic`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -20,7 +20,7 @@ pub enum Severity {
     Warning,
 }
 
-/// A place in a file.
+/// A place in a file. See the example of [`Diagnostic`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
@@ -48,9 +48,23 @@ pub struct Location {
     #[doc(hidden)]
     #[serde(skip)]
     pub excerpt: (String, Range<usize>),
+    /// The file itself, if it is on disk. Two files can have one printed name.
+    #[cfg(feature = "manifest")]
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub path: Option<std::path::PathBuf>,
 }
 
 /// One fault or warning. Text from the input is escaped and cut short wherever it is quoted.
+///
+/// ```
+/// use bootc_config::{Code, Severity, check};
+///
+/// let fault = &check("kind: Pod\napiVersion: 1", &Default::default()).diagnostics[0];
+/// assert_eq!((fault.severity, fault.code), (Severity::Error, Code::WrongType));
+/// assert_eq!(fault.location.as_ref().map(|at| at.line), Some(2));
+/// assert!(fault.to_string().starts_with("<input>:2:13: [wrong-type] apiVersion: "));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Diagnostic {

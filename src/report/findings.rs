@@ -13,6 +13,9 @@ pub(crate) struct Findings {
     list: Vec<Diagnostic>,
     errors: usize,
     warnings: usize,
+    /// Text that stands for more than one value, so that a fix there would change another too.
+    #[cfg(feature = "files")]
+    pub(crate) shared: Vec<super::span::Span>,
 }
 
 impl Findings {

@@ -1,7 +1,7 @@
 //! Positions in the input.
 
 /// A range of bytes in the text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Span {
     start: u32,
     end: u32,

@@ -130,16 +130,27 @@ pub(crate) fn means_our_kind(kind: &str, in_our_group: bool) -> bool {
     kind.eq_ignore_ascii_case(KIND) || in_our_group && is_near()
 }
 
+/// Whether `text` could be some object's `apiVersion` or `kind`.
+pub(crate) fn is_well_formed(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-./".contains(&b))
+}
+
+/// Whether `object` is a `kind` of the API group `group`.
+#[cfg(feature = "manifest")]
+pub(crate) fn is_a(object: &Node<'_>, group: &str, kind: &str) -> bool {
+    object.text_at("kind") == Some(kind)
+        && object
+            .text_at("apiVersion")
+            .is_some_and(|version| version.split('/').next() == Some(group))
+}
+
 /// Checks `apiVersion` or `kind`, which must be `expected` if that is given.
 fn identity(object: &Node<'_>, key: &str, expected: Option<&str>, findings: &mut Findings) {
-    let well_formed = |text: &str| {
-        !text.is_empty() && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-./".contains(&b))
-    };
     let fault = match object.get(key).map(|node| (node, node.text())) {
         None => Diagnostic::error(Code::Required, "required in every object").at(object.span),
         Some((node, None)) => node.wrong_type("a string"),
         Some((_, Some(text)))
-            if expected.map_or(well_formed(text), |expected| text == expected) =>
+            if expected.map_or(is_well_formed(text), |expected| text == expected) =>
         {
             return;
         }

@@ -31,12 +31,14 @@ pub(crate) fn is_ours(object: &Node<'_>) -> bool {
     let mut resources = spec.list_at("rules").iter().flat_map(|rule| rule.list_at("resources"));
     let has_our_name = object.name() == Some(POLICY_NAME)
         && spec.get("rules").is_none_or(|_| resources.any(|it| it.text() == Some(PLURAL)));
-    let has_our_settings = spec.get("settings").is_some_and(|node| {
-        let mut findings = Findings::default();
-        PolicySettings::read(Some(node), &mut findings);
-        findings.errors() == 0 && !node.entries().is_empty()
-    });
-    has_our_module || has_our_name || has_our_settings
+    has_our_module || has_our_name || spec.get("settings").is_some_and(are_our_settings)
+}
+
+/// Whether `node` holds some of our settings, and nothing else.
+pub(crate) fn are_our_settings(node: &Node<'_>) -> bool {
+    let mut findings = Findings::default();
+    PolicySettings::read(Some(node), &mut findings);
+    findings.errors() == 0 && !node.entries().is_empty()
 }
 
 /// The settings of a policy of ours. The API server would drop a misspelt or misplaced `settings`,

@@ -3,7 +3,7 @@
 use crate::document::{Data, Entry, Node};
 use crate::model::{COMPONENTS, FIELDS, Field, INSECURE_REGISTRY};
 use crate::report::{Diagnostic, join};
-use crate::syntax::spelling::{among, certainly, typos};
+use crate::syntax::spelling::{among, certainly, names_another_unit, typos};
 
 /// The section or field that `typed` resembles, as its key and the path of its parent.
 pub(crate) fn in_spec(typed: &str) -> Option<(&'static str, String)> {
@@ -25,17 +25,23 @@ pub(crate) fn misplaced(
     parent: &str,
     known: &[&str],
 ) -> Diagnostic {
+    let renamed = rename(entry, map, known);
     let help = match in_spec(&entry.key) {
+        _ if let Some(key) = &renamed => format!("write {key}"),
+        Some((key, home)) if home == parent && names_another_unit(&entry.key, key) => {
+            format!("write {key}, with the value in seconds")
+        }
         Some((key, home)) if home == parent => format!("write {key}"),
         Some((key, home)) => format!("move it to {home}.{key}"),
         None => among(&entry.key, known),
     };
-    entry.unknown(parent).help(help).replace(rename(entry, map, known), true)
+    entry.unknown(parent).help(help).replace(renamed, true)
 }
 
 /// The key's right name, if renaming it is certain, drops nothing, and turns nothing insecure on.
 pub(crate) fn rename(entry: &Entry<'_>, map: &Node<'_>, known: &[&str]) -> Option<String> {
-    let meant = certainly(&entry.key, known)?;
+    let meant =
+        certainly(&entry.key, known).filter(|meant| !names_another_unit(&entry.key, meant))?;
     // Beyond a few dozen keys, the map is no configuration with a typo.
     let rivals = map.entries().iter().filter(|other| certainly(&other.key, known) == Some(meant));
     let is_safe = map.entries().len() <= 64 && rivals.count() == 1 && !may_be_insecure(entry);

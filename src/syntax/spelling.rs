@@ -27,6 +27,25 @@ pub(crate) fn among(typed: &str, known: &[&str]) -> String {
     }
 }
 
+/// Whether `typed` differs from a key in seconds by its unit, as `PeriodMSeconds` does.
+pub(crate) fn names_another_unit(typed: &str, known: &str) -> bool {
+    if !known.ends_with("Seconds") {
+        return false;
+    }
+    // The micro sign is no ASCII letter, so folding would drop it.
+    let has_micro =
+        typed.as_bytes().windows(2).any(|pair| matches!(pair, [0xc2, 0xb5] | [0xce, 0xbc]));
+    let letters = fold(typed);
+    let Some(at) = letters.windows(3).rposition(|word| word == b"sec") else { return has_micro };
+    let (before, after) = letters.split_at(at);
+    let prefixes: [&[u8]; 4] = [b"mi", b"ms", b"ns", b"us"];
+    has_micro
+        || before.last().is_some_and(|letter| b"mnukcp".contains(letter))
+            && !before.ends_with(b"in")
+        || prefixes.iter().any(|prefix| before.ends_with(prefix))
+        || after.strip_prefix(b"seconds").is_some_and(|rest| !matches!(rest, [] | [b's']))
+}
+
 /// The one known word that `typed` is a plain typo of: at most two edits, apart from case and marks.
 pub(crate) fn certainly<'k>(typed: &str, known: &[&'k str]) -> Option<&'k str> {
     let mut near = known.iter().filter(|name| typos(typed, name).is_some_and(|edits| edits <= 2));

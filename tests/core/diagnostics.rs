@@ -111,7 +111,6 @@ fn causes_that_are_hard_to_see_are_named() {
         (good.replace("  daemon", "\t\n  daemon"), "tab"),
         (with_period("{{ .Values.period }}"), "unrendered template"),
         (with_period("\"{{ .Values.period }}\""), "unrendered template"),
-        (with_period("${PERIOD}"), "unrendered template"),
         (format!("```yaml\n{good}```\n"), "Markdown"),
         (format!("$ kubectl get bootcoperatorconfig -o yaml\n{good}"), "shell command"),
         (good.replace("Seconds:", "Seconds"), "no colon"),
@@ -163,4 +162,51 @@ fn a_key_is_renamed_only_when_that_drops_nothing_and_turns_nothing_insecure_on()
         let fault = only(check(format!("{HEAD}spec:\n  controller: {{{entries}}}\n")));
         assert_eq!(fault.location.unwrap().replacement.as_deref(), renamed, "{entries}");
     }
+}
+
+#[test]
+fn a_missing_colon_is_blamed_on_its_own_line() {
+    let good = format!(
+        "{HEAD}  labels:\n    example.com/a: b\n    c: d\nspec:\n  controller:\n    allowInsecureRegistry: false\n    tagResolutionPeriodSeconds: 1\n  daemon:\n    statusPollPeriodSeconds: 1\n"
+    );
+    for (ending, lines_each) in [("\n", 1), ("\r\n", 1), (" # note\n\n# a: b\n", 3)] {
+        for wrong in 0..good.lines().count() {
+            let line = |(index, line): (usize, &str)| {
+                line.replacen(':', "", usize::from(index == wrong)) + ending
+            };
+            let text: String = good.lines().enumerate().map(line).collect();
+            let fault = only(check(&text));
+            assert_eq!(
+                (place(&fault).0, fault.help.as_deref()),
+                (wrong * lines_each + 1, Some("put ':' after the key")),
+                "{text}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_garbled_kind_is_not_listed_as_skipped() {
+    let report =
+        check("apiVersion: v1\nkind: ConfigMap\n  metadata\n---\napiVersion: v1\nkind: Pod\n");
+    assert_eq!(Vec::from_iter(&report.summary.skipped_kinds), ["Pod"]);
+}
+
+#[test]
+fn a_variables_default_gets_the_help_of_its_value_and_no_fix() {
+    let report = check(with_period("${POLL:=5m}"));
+    let [fault, warning] = &report.diagnostics[..] else { panic!("{report:#?}") };
+    assert_eq!((fault.help.as_deref(), warning.code), (Some("write 300"), Code::NotRendered));
+    assert_eq!(fault.location.as_ref().unwrap().replacement, None);
+    assert_eq!(period(&check(with_period("\"${POLL:-45}\""))), 45);
+    assert_eq!(check(with_period("${POLL}")).configs, []);
+}
+
+#[test]
+fn a_key_in_another_unit_is_told_the_unit() {
+    let fault = only(check(with_period("500").replace("PeriodSeconds", "PeriodMSeconds")));
+    assert_eq!(
+        fault.help.as_deref(),
+        Some("write statusPollPeriodSeconds, with the value in seconds")
+    );
 }

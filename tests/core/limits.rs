@@ -29,6 +29,15 @@ fn an_alias_bomb_is_refused_even_in_another_kind() {
 }
 
 #[test]
+fn aliases_of_a_long_text_count_by_its_length() {
+    let (text, aliases) = ("x".repeat(1 << 20), "*a, 1, ".repeat(10_000));
+    assert_eq!(
+        only(check(format!("{HEAD}spec: {{a: &a {text}, b: [{aliases}]}}\n"))).code,
+        Code::TooLarge
+    );
+}
+
+#[test]
 fn a_flood_of_warnings_does_not_hide_an_error() {
     let unknown: String = (0..5000).map(|index| format!("  k{index}: 1\n")).collect();
     let mut checker =

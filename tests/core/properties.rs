@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use bootc_config::internal::admission::Verdict;
-use bootc_config::internal::check::{Role, fixed};
+use bootc_config::internal::check::{Role, Target, fixed};
 use bootc_config::internal::schema::{resource_schema, settings_schema};
 use bootc_config::{Checker, Code, Diagnostic, PolicySettings};
 use bootc_config_testkit::generate::{near, seeded};
@@ -112,7 +112,7 @@ proptest! {
     #[test]
     fn in_any_role_a_damaged_file_never_panics_and_a_fix_never_breaks_it(bytes in damaged_files()) {
         let inline = format!("patches:\n- target: {{kind: BootcOperatorConfig}}\n  patch: |\n    {}", String::from_utf8_lossy(&bytes).replace('\n', "\n    "));
-        for (role, bytes) in [(Role::Found, &bytes[..]), (Role::Patch { targets_us: true }, &bytes), (Role::Kustomization, inline.as_bytes())] {
+        for (role, bytes) in [(Role::Found, &bytes[..]), (Role::Patch(Target::CONFIG), &bytes), (Role::Found, inline.as_bytes())] {
             let found = |bytes: Vec<u8>| {
                 let mut checker = Checker::new(PolicySettings::default());
                 checker.add_as(role, "a", bytes);

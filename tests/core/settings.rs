@@ -1,5 +1,5 @@
 use bootc_config::{Code, PolicySettings, check};
-use bootc_config_testkit::root;
+use bootc_config_testkit::{docs, root, yaml_documents};
 
 use crate::{HEAD, only, with_period};
 
@@ -49,4 +49,21 @@ fn check_applies_the_settings() {
         check(&manifest, &from_file("statusPollPeriodSeconds: {min: 60, max: 60}")).diagnostics,
         []
     );
+}
+
+#[test]
+fn the_schema_of_the_clusters_file_takes_the_manuals_and_refuses_mistakes() {
+    let schema = bootc_config::internal::check::clusters_schema();
+    let is_valid = |text: &str| jsonschema::is_valid(&schema, &yaml_documents(text)[0]);
+    assert!(is_valid(&docs::block("check.md", "Check several clusters", "yaml")));
+    for cluster in [
+        "",
+        "a",
+        "{}",
+        "{path: a, setings: a}",
+        "{path: a, kustomize: {helm: true}}",
+        "{path: a, kustomize: {loadRestrictor: none}}",
+    ] {
+        assert!(!is_valid(&format!("clusters: [{cluster}]")), "{cluster}");
+    }
 }

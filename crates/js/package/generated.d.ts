@@ -87,4 +87,7 @@ export type Code =
   | "workloads"
   | "held"
   | "crashed"
-  | "no-evidence";
+  | "no-evidence"
+  | "empty-value"
+  | "skipped"
+  | "unused";

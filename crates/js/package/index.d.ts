@@ -70,7 +70,7 @@ export function check(text: string, settings?: PolicySettings | string | null): 
 
 /**
  * Shows what the workloads would run with, as `bootc-config resolve --file` does.
- * @param flags The workload's command line, without its name.
+ * @param flags The workload's command line, without its name. It beats the flags of the workloads in `text`.
  */
 export function resolve(text: string, flags?: readonly string[] | null): Resolved;
 

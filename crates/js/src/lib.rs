@@ -2,9 +2,8 @@
 
 #![cfg(target_arch = "wasm32")]
 
-use bootc_config::internal::check::{Limits, Options};
-use bootc_config::internal::files::{UNNAMED_INPUT, config_in_file};
-use bootc_config::internal::flags::{self, Flags};
+use bootc_config::internal::check::{Limits, Options, resolve_file};
+use bootc_config::internal::files::UNNAMED_INPUT;
 use bootc_config::internal::schema::resource_schema;
 use bootc_config::{Checker, PolicySettings, Report, Resolved};
 use js_sys::{Array, JSON, TypeError};
@@ -27,7 +26,8 @@ pub fn check(text: &JsValue, settings: &JsValue) -> Result<JsValue, JsValue> {
         }
     };
     object(&limits.map_or_else(Report::failure, |limits| {
-        let mut checker = Checker::with(Options { limits, ..Options::default() });
+        let mut checker =
+            Checker::with(Options { limits: Vec::from_iter(limits), ..Options::default() });
         checker.add(UNNAMED_INPUT, text.as_bytes());
         checker.finish()
     }))
@@ -45,11 +45,7 @@ pub fn resolve(text: &JsValue, flags: &JsValue) -> Result<JsValue, JsValue> {
         None if flags.is_undefined() || flags.is_null() => Vec::new(),
         None => return Err(TypeError::new(EXPECTED).into()),
     };
-    let resolved = Flags::read(&flags).checked().and_then(|flags| {
-        config_in_file(UNNAMED_INPUT, text.as_bytes())
-            .map(|config| flags::resolve(config.as_ref(), &flags))
-    });
-    match resolved {
+    match resolve_file(UNNAMED_INPUT, text.as_bytes(), &flags) {
         Ok(resolved) => object(&resolved),
         Err(faults) => object(&Resolved::failure(&faults)),
     }

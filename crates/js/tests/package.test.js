@@ -34,6 +34,15 @@ test("settings are an object or a file's text, and bad ones never pass", () => {
   assert.deepEqual([valid, diagnostics[0].help], [false, "write requiredName"]);
 });
 
+test("a workload's flags are judged, and resolved", () => {
+  const labels = { "app.kubernetes.io/name": "bootc-operator", "app.kubernetes.io/component": "daemon" };
+  const containers = [{ name: "daemon", args: ["--bootc-poll-interval=5s"] }];
+  const text = JSON.stringify({ apiVersion: "apps/v1", kind: "DaemonSet", spec: { template: { metadata: { labels }, spec: { containers } } } });
+  const { diagnostics } = check(text, { statusPollPeriodSeconds: { min: 30 }, tagResolutionPeriodSeconds: { max: 60 } });
+  assert.deepEqual(diagnostics.map(({ code, line }) => [code, line]), [["out-of-range", 1], ["out-of-range", undefined]]);
+  assert.deepEqual(resolve(text).settings["daemon.statusPollPeriodSeconds"], { value: 5, source: "flag" });
+});
+
 test("resolve never turns an error into defaults", () => {
   for (const result of [resolve(withPeriod(0)), resolve("", ["--allow-insecure-registry", "false"])]) {
     assert.deepEqual([result.settings, result.diagnostics[0].severity], [{}, "error"]);

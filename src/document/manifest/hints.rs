@@ -1,6 +1,6 @@
 //! Names causes that are hard to see: look-alike characters, and templates never rendered.
 
-use crate::report::{Code, Diagnostic, Remedy};
+use crate::report::{Code, Diagnostic, Remedy, Span};
 
 /// How far around a fault to look, so that one enormous line costs no more than a short one.
 const REACH: usize = 512;
@@ -27,28 +27,58 @@ pub(super) fn explain(diagnostic: &mut Diagnostic, text: &str) {
         let lines = suspect.lines().rev().filter(|line| !line.trim_start().starts_with('#'));
         lines.map(|line| line.split(" #").next().unwrap_or(line))
     };
-    // A key with no colon is read as text that goes on, or as a value on a line of its own.
-    let before = &text[text.floor_char_boundary(start.saturating_sub(REACH))..start];
-    let own_line = before.trim_end_matches(' ').ends_with(['\n', '\r']) && suspect.contains(' ');
-    let may_lack_colon =
-        diagnostic.code == Code::Syntax || diagnostic.code == Code::WrongType && own_line;
-    let no_colon = || {
-        (may_lack_colon && lines().any(is_key_alone))
-            .then_some(("a key with no colon after it", "put ':' after the key"))
+    let (cause, help) = if let Some(found) = lines().find_map(|line| cause(line, diagnostic.code)) {
+        found
+    } else if let Some(key) = key_without_colon(diagnostic, text) {
+        if diagnostic.code == Code::Syntax {
+            diagnostic.span = key;
+        }
+        ("a key with no colon after it", "put ':' after the key")
+    } else {
+        return;
     };
-    let found = lines().find_map(|line| cause(line, diagnostic.code)).or_else(no_colon);
-    if let Some((cause, help)) = found {
-        diagnostic.message = format!("{}; the text has {cause}", diagnostic.message);
-        diagnostic.help = Some(help.into());
+    diagnostic.message = format!("{}; the text has {cause}", diagnostic.message);
+    diagnostic.help = Some(help.into());
+}
+
+/// A key with no colon is read as a value on a line of its own, or as text that goes on. The parser
+/// then stops at the next line that has one.
+fn key_without_colon(diagnostic: &Diagnostic, text: &str) -> Option<Span> {
+    let start = text.floor_char_boundary(diagnostic.span.range().start);
+    let from = text.floor_char_boundary(start.saturating_sub(REACH));
+    let after = &text[start..text.floor_char_boundary(start + REACH)];
+    let mut end = start + after.find(['\n', '\r']).unwrap_or(after.len());
+    // From the fault's line upwards, each with its offset and without its comment.
+    let lines = text[from..end].rsplit(['\n', '\r']).map(|line| {
+        let at = end - line.trim_start().len();
+        end = end.saturating_sub(line.len() + 1);
+        (at, line.split(" #").next().unwrap_or(line).trim())
+    });
+    let mut lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#')).peekable();
+    let mut key = lines.next().filter(|(_, line)| is_key_alone(line));
+    match diagnostic.code {
+        Code::WrongType => {
+            let value = &after[..after.floor_char_boundary(diagnostic.span.range().len())];
+            key = key.filter(|(at, _)| *at == start && value.contains(' '));
+        }
+        Code::Syntax => {
+            while let Some(earlier) = lines.next_if(|(_, line)| is_key_alone(line)) {
+                key = Some(earlier);
+            }
+            let is_block = |line: &str| line.trim_end_matches(['-', '+']).ends_with(['|', '>']);
+            key = key.filter(|_| !lines.peek().is_some_and(|(_, line)| is_block(line)));
+        }
+        _ => return None,
     }
+    key.map(|(at, line)| Span::new(at, at + line.find(char::is_whitespace).unwrap_or(line.len())))
 }
 
 /// Whether a line is `key` or `key value`.
 fn is_key_alone(line: &str) -> bool {
-    let mut words = line.split_whitespace();
-    words.next().is_some_and(|key| key.bytes().all(|byte| byte.is_ascii_alphabetic()))
-        && words.count() < 2
-        && !line.contains([':', ','])
+    let (key, value) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    key.starts_with(|c: char| c.is_ascii_alphabetic())
+        && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"./-_".contains(&byte))
+        && (value.starts_with(['{', '[', '"', '\'']) || !value.trim().contains([' ', ':', ',']))
 }
 
 fn cause(line: &str, code: Code) -> Option<(&'static str, &'static str)> {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use crate::report::{Diagnostic, Location, Remedy, escape};
+use crate::report::{Diagnostic, Location, Remedy, Span, escape};
 
 /// Bytes of a long line to show on each side of a fault.
 const MARGIN: usize = 120;
@@ -67,7 +67,31 @@ pub(super) fn place(diagnostics: &mut Vec<Diagnostic>, file: &str, text: &str) {
             template: start.template.map(|name| escape(name, 256)),
             related: diagnostic.location.take().and_then(|at| at.related),
             excerpt: excerpt(text, start.line_start, start.at..end.at),
+            #[cfg(feature = "manifest")]
+            path: None,
         }));
+    }
+}
+
+/// Takes the fix from each diagnostic whose text lies within one of `shared`.
+pub(super) fn withhold_fixes(diagnostics: &mut [Diagnostic], shared: Vec<Span>) {
+    let mut ranges: Vec<_> = shared.into_iter().map(Span::range).collect();
+    ranges.sort_unstable_by_key(|range| range.start);
+    ranges.dedup_by(|later, earlier| {
+        let overlaps = later.start < earlier.end;
+        if overlaps {
+            earlier.end = earlier.end.max(later.end);
+        }
+        overlaps
+    });
+    for diagnostic in diagnostics {
+        let start = diagnostic.span.range().start;
+        let around = ranges.get(ranges.partition_point(|range| range.end <= start));
+        if matches!(diagnostic.remedy, Remedy::Replace(_))
+            && around.is_some_and(|range| range.contains(&start))
+        {
+            diagnostic.remedy = Remedy::Unknown;
+        }
     }
 }
 

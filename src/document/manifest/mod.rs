@@ -1,11 +1,13 @@
 //! Reads a file as kubectl does: bytes, then text, documents, and the objects in them.
 
 mod dialect;
+#[cfg(feature = "manifest")]
+mod embedded;
 pub(crate) mod encoding;
 mod fault;
 mod hints;
 mod locate;
-mod scalar;
+pub(crate) mod scalar;
 pub(crate) mod split;
 mod yaml;
 
@@ -43,7 +45,10 @@ impl<'a> Source<'a> {
         } else {
             self.yaml(0..self.text.len(), discard, visit, &mut findings);
         }
-        self.place(findings.into_vec())
+        let shared = std::mem::take(&mut findings.shared);
+        let mut found = findings.into_vec();
+        locate::withhold_fixes(&mut found, shared);
+        self.place(found)
     }
 
     /// Calls `visit` on each YAML document in a part of the text.
@@ -56,8 +61,9 @@ impl<'a> Source<'a> {
     ) {
         let mut aliases = yaml::AliasBudget::for_input(&self.text);
         for chunk in split::chunks(&self.text[..part.end], part.start) {
-            let document =
-                chunk.and_then(|chunk| yaml::read(&self.text, chunk, discard, &mut aliases));
+            let document = chunk.and_then(|chunk| {
+                yaml::read(&self.text, chunk, discard, &mut aliases, &mut findings.shared)
+            });
             if let Some(Some(document)) = findings.ok(document) {
                 visit(&document, findings);
             }
@@ -72,6 +78,28 @@ impl<'a> Source<'a> {
         found.iter_mut().for_each(|diagnostic| hints::explain(diagnostic, &self.text));
         locate::place(&mut found, self.file, &self.text);
         found
+    }
+
+    /// The YAML documents that a string in this file holds, with their places in this file.
+    #[cfg(feature = "manifest")]
+    pub(crate) fn embedded(
+        &self,
+        string: &Node<'_>,
+        findings: &mut Findings,
+    ) -> Vec<Node<'static>> {
+        let inner = Source { file: self.file, text: string.text().unwrap_or_default().into() };
+        let places = embedded::Places::new(&self.text, string.span, &inner.text);
+        let (mut documents, mut found) = (Vec::new(), Findings::default());
+        let mut keep =
+            |document: &Node<'_>, _: &mut Findings| documents.push(places.node(document));
+        inner.yaml(0..inner.text.len(), &|_| false, &mut keep, &mut found);
+        findings.shared.extend(found.shared.iter().map(|span| places.span(*span)));
+        findings.shared.extend(places.are_unknown().then_some(string.span));
+        for fault in found.into_vec() {
+            let span = places.span(fault.span);
+            findings.push(fault.at(span));
+        }
+        documents
     }
 
     pub(crate) fn locate(&self, span: Span) -> Option<Box<Location>> {

@@ -33,7 +33,7 @@ pub(super) fn read<'a>(
 }
 
 /// The value of an unquoted scalar with no tag.
-fn plain(text: Cow<'_, str>) -> Data<'_> {
+pub(crate) fn plain(text: Cow<'_, str>) -> Data<'_> {
     match &*text {
         "" | "~" | "null" | "Null" | "NULL" => Data::Null,
         "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {

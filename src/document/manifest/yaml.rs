@@ -37,6 +37,7 @@ pub(super) fn read<'a>(
     chunk: Range<usize>,
     discard: Discard<'_>,
     budget: &mut AliasBudget,
+    shared: &mut Vec<Span>,
 ) -> Result<Option<Node<'a>>, Diagnostic> {
     let source = &text[chunk.clone()];
     dialect::characters(source, chunk.start)?;
@@ -56,6 +57,7 @@ pub(super) fn read<'a>(
         chunk,
         discard,
         budget,
+        shared,
         anchors: HashMap::new(),
         depth: 0,
         deepest: 0,
@@ -83,6 +85,8 @@ struct Builder<'r, 'a> {
     chunk: Range<usize>,
     discard: Discard<'r>,
     budget: &'r mut AliasBudget,
+    /// The anchored values that an alias refers to.
+    shared: &'r mut Vec<Span>,
     anchors: HashMap<usize, Anchor<'a>>,
     depth: usize,
     deepest: usize,
@@ -210,8 +214,8 @@ impl<'a> Builder<'_, 'a> {
             self.dialect.block(&value, span.range())?;
         }
         self.dialect.scalar(span.range(), style, context)?;
-        // An alias copies text that had to be unescaped, so long text counts for more.
-        self.expanded += if let Cow::Owned(text) = &value { text.len() / 32 } else { 0 };
+        // Each alias of a text is copied or searched again, so long text counts for more.
+        self.expanded += value.len() / 32;
         Ok(Node { data: scalar::read(value, style, tag).map_err(|fault| fault.at(span))?, span })
     }
 
@@ -234,6 +238,9 @@ impl<'a> Builder<'_, 'a> {
                 .help("write the value out")
                 .at(span));
         };
+        if self.shared.last() != Some(&node.span) {
+            self.shared.push(node.span);
+        }
         let node = Node { data: node.data.clone(), span };
         self.aliased += values;
         self.budget.0 = self.budget.0.and_then(|left| left.checked_sub(values));

@@ -1,13 +1,19 @@
-//! What a cluster enforces, and its verdict on one configuration in a file.
+//! What a cluster enforces, and its verdict on the objects in a file.
+
+use std::sync::LazyLock;
 
 use crate::document::Node;
-use crate::model::{COMPONENTS, FIELDS, PolicySettings, UnknownFields};
-use crate::ops::file::examine;
+use crate::document::manifest::Source;
+use crate::model::{COMPONENTS, CommandLine, FIELDS, PolicySettings, Spec, UnknownFields};
+use crate::ops::file::{empty_values, examine};
 use crate::ops::settings_file::Limits;
+use crate::ops::variables::{self, Substituted};
 use crate::report::{Code, Diagnostic, Findings, Severity, escape, join};
 use crate::rules::crd::Crd;
+use crate::rules::limits::of_defaults;
 use crate::rules::spec::{Judged, Rules, Undeclared, required_name};
-use crate::rules::{duplicates, metadata, policy, suggest};
+use crate::rules::workload::Workload;
+use crate::rules::{duplicates, metadata, suggest};
 use crate::syntax::spelling::certainly;
 
 /// Different policies, or CRDs, that one cluster's inputs may hold.
@@ -21,16 +27,23 @@ pub(super) struct Enforced {
 }
 
 impl Enforced {
-    /// Takes note of `object` if it is our policy or our CRD, and says whether it was.
-    pub(super) fn learn(&mut self, object: &Node<'_>, findings: &mut Findings) -> bool {
-        fn add<T: PartialEq>(all: &mut Vec<T>, new: Option<T>) -> bool {
-            all.extend(new.filter(|new| !all.contains(new)));
-            all.len() <= MAX_VERSIONS || all.pop().is_none()
+    /// Takes note of `object` if it is our CRD or deploys our policy, and says whether it did.
+    pub(super) fn learn(
+        &mut self,
+        object: &Node<'_>,
+        source: &Source<'_>,
+        findings: &mut Findings,
+    ) -> bool {
+        fn add<T: PartialEq>(all: &mut Vec<T>, new: impl IntoIterator<Item = T>) -> bool {
+            new.into_iter().all(|new| {
+                all.extend((!all.contains(&new)).then_some(new));
+                all.len() <= MAX_VERSIONS || all.pop().is_none()
+            })
         }
         let fits = if Crd::is_ours(object) {
             add(&mut self.crds, Crd::read(object, findings))
-        } else if policy::is_ours(object) {
-            add(&mut self.limits, Some(Limits::of_policy(object, findings)))
+        } else if Limits::are_in(object) {
+            add(&mut self.limits, Limits::deployed_by(object, source, findings))
         } else {
             return false;
         };
@@ -44,14 +57,48 @@ impl Enforced {
         true
     }
 
+    fn each_limits(&self) -> &[Limits] {
+        static NONE: LazyLock<[Limits; 1]> = LazyLock::new(|| [PolicySettings::default().into()]);
+        if self.limits.is_empty() { &*NONE } else { &self.limits }
+    }
+
+    /// Judges the flags of a workload of `kind`.
+    pub(super) fn judge_flags(&self, object: &Node<'_>, kind: &str, findings: &mut Findings) {
+        variables::judge(object, findings, &|object, findings| {
+            let Some(workload) = Workload::read(object, kind) else { return };
+            let faults =
+                self.each_limits().iter().flat_map(|limits| workload.faults(&limits.settings));
+            faults.for_each(|fault| findings.push(fault));
+        });
+    }
+
+    /// The breaches of a cluster that has no configuration, and runs `commands`.
+    pub(super) fn judge_defaults(&self, commands: &[CommandLine]) -> Vec<Diagnostic> {
+        let commands: Vec<_> = commands.iter().collect();
+        let mut faults = Vec::new();
+        for fault in self.limits.iter().flat_map(|limits| of_defaults(&commands, &limits.settings))
+        {
+            faults.extend((!faults.contains(&fault)).then_some(fault));
+        }
+        faults
+    }
+
+    /// Judges a configuration, and returns its settings unless a variable hides one.
     pub(super) fn judge(
         &self,
         object: &Node<'_>,
         is_patch: bool,
         findings: &mut Findings,
-    ) -> Judged {
-        let (none, mut judged) = ([PolicySettings::default().into()], Judged::default());
-        for limits in if self.limits.is_empty() { &none[..] } else { &self.limits } {
+    ) -> Option<Spec> {
+        let rules =
+            |object: &Node<'_>, findings: &mut Findings| self.rules(object, is_patch, findings);
+        let Substituted { value, unknown } = variables::judge(object, findings, &rules);
+        (!unknown.iter().any(|path| path.starts_with("spec"))).then(|| Spec::new(&value.stated))
+    }
+
+    fn rules(&self, object: &Node<'_>, is_patch: bool, findings: &mut Findings) -> Judged {
+        let mut judged = Judged::default();
+        for limits in self.each_limits() {
             let rules = Rules {
                 is_patch,
                 undeclared: &|key, _| self.undeclared(key, limits),
@@ -59,6 +106,7 @@ impl Enforced {
             };
             if is_patch {
                 duplicates::check(object, "", findings);
+                empty_values(object, findings);
                 judged = rules.judge(object, findings);
             } else {
                 judged = examine(object, rules, findings);

@@ -17,8 +17,3 @@ pub fn fixed<'d>(
     edits.dedup_by(|(later, _), (earlier, _)| later.start < earlier.end);
     encoding::splice(contents, &edits)
 }
-
-/// The text of a file, as a check reads it.
-pub fn text_of(contents: &[u8]) -> String {
-    encoding::decode(contents).into_owned()
-}

@@ -5,9 +5,25 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use crate::model::Spec;
-use crate::report::{Diagnostic, Findings, MAX_DIAGNOSTICS, escape};
+use crate::report::{Diagnostic, Findings, Location, MAX_DIAGNOSTICS, escape};
+use crate::rules::objects::is_well_formed;
 
 /// The result of a check. It serialises to what `bootc-config check --output json` prints.
+///
+/// ```
+/// let text = "
+/// apiVersion: v1
+/// kind: Pod
+/// ---
+/// apiVersion: node.bootc.dev/v1alpha1
+/// kind: BootcOperatorConfig
+/// metadata: {name: cluster}
+/// spec: {}
+/// ";
+/// let report = bootc_config::check(text, &Default::default());
+/// assert!(report.valid && report.summary.skipped_kinds.contains("Pod"));
+/// assert_eq!(report.configs[0].name, "cluster");
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Report {
@@ -21,7 +37,7 @@ pub struct Report {
     pub summary: Summary,
 }
 
-/// A configuration found in a file.
+/// A configuration found in a file. See the example of [`Report`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct CheckedConfig {
@@ -33,7 +49,7 @@ pub struct CheckedConfig {
     pub spec: Spec,
 }
 
-/// What a check read, and what it passed over.
+/// What a check read, and what it passed over. See the example of [`Report`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
@@ -53,9 +69,9 @@ pub struct Summary {
 impl Summary {
     pub(super) fn skip(&mut self, kind: Option<&str>) {
         self.skipped_objects += 1;
-        if let Some(kind) =
-            kind.filter(|kind| self.skipped_kinds.len() < 10 && !self.skipped_kinds.contains(*kind))
-        {
+        let is_new =
+            |kind: &&str| self.skipped_kinds.len() < 10 && !self.skipped_kinds.contains(*kind);
+        if let Some(kind) = kind.filter(is_new).filter(|kind| is_well_formed(kind)) {
             self.skipped_kinds.insert(escape(kind, 64));
         }
     }
@@ -79,10 +95,8 @@ impl Report {
             all.configs.extend(configs);
             for diagnostic in diagnostics {
                 let is_past_counting = seen.len() > 4 * MAX_DIAGNOSTICS;
-                if diagnostic.location.is_none()
-                    || is_past_counting
-                    || seen.insert(diagnostic.to_string())
-                {
+                let is_new = |at: &Location| seen.insert((at.path.clone(), diagnostic.to_string()));
+                if is_past_counting || diagnostic.location.as_deref().is_none_or(is_new) {
                     findings.push(diagnostic);
                 }
             }

@@ -1,10 +1,11 @@
 //! The files that a check read, with the fixes made so far.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use super::files::Files;
+use super::files::{Files, STDIN};
 use crate::ops::check::fix::fixed;
+use crate::ops::check::pass::{Input, Role};
 use crate::report::Diagnostic;
 
 /// A change to one file.
@@ -28,47 +29,65 @@ pub(super) struct Drafts<'f> {
     /// Without fixing, nothing need be remembered.
     is_fixing: bool,
     by_path: BTreeMap<PathBuf, Rewrite>,
-    /// One file may have several names in a report.
-    paths: HashMap<String, PathBuf>,
+    /// Why each of these could not be changed.
+    pub(super) refused: BTreeMap<PathBuf, Diagnostic>,
 }
 
 impl<'f> Drafts<'f> {
     pub(super) fn new(files: &'f dyn Files, is_fixing: bool) -> Self {
-        Self { files, is_fixing, by_path: BTreeMap::new(), paths: HashMap::new() }
+        Self { files, is_fixing, by_path: BTreeMap::new(), refused: BTreeMap::new() }
     }
 
     /// What was read from `path`, as fixed so far.
-    pub(super) fn current(&mut self, path: &Path, name: &str, stored: Vec<u8>) -> Vec<u8> {
-        let Some(real) = self.is_fixing.then(|| self.files.real(path)).flatten() else {
-            return stored;
+    pub(super) fn input(
+        &mut self,
+        path: PathBuf,
+        name: String,
+        stored: Vec<u8>,
+        role: Role,
+    ) -> Input {
+        let contents = match self.is_fixing.then(|| self.files.real(&path)).flatten() {
+            Some(real) => {
+                let first = |path: &PathBuf| Rewrite {
+                    path: path.clone(),
+                    name: name.clone(),
+                    new: stored.clone(),
+                    old: stored,
+                };
+                self.by_path.entry(real).or_insert_with_key(first).new.clone()
+            }
+            None => stored,
         };
-        self.paths.insert(name.into(), real.clone());
-        let first =
-            || Rewrite { path: real.clone(), name: name.into(), new: stored.clone(), old: stored };
-        self.by_path.entry(real.clone()).or_insert_with(first).new.clone()
+        Input { name, path: Some(path).filter(|path| path != STDIN), contents, role }
     }
 
-    /// Saves the replacements that `diagnostics` carry, and returns those diagnostics.
-    pub(super) fn fix(
-        &mut self,
-        diagnostics: &[Diagnostic],
-        save: Save<'_>,
-    ) -> Result<Vec<Diagnostic>, Diagnostic> {
+    /// Saves the replacements that `diagnostics` carry, and returns those that were made.
+    pub(super) fn fix(&mut self, diagnostics: &[Diagnostic], save: Save<'_>) -> Vec<Diagnostic> {
         let mut by_path = BTreeMap::<_, Vec<_>>::new();
         for diagnostic in diagnostics {
             let at = diagnostic.location.as_ref().filter(|at| at.replacement.is_some());
-            if let Some(path) = at.and_then(|at| self.paths.get(&at.file)) {
-                by_path.entry(path).or_default().push(diagnostic);
+            if let Some(real) = at.and_then(|at| self.files.real(at.path.as_ref()?)) {
+                by_path.entry(real).or_default().push(diagnostic);
             }
         }
-        for (path, faults) in &by_path {
-            let Some(draft) = self.by_path.get_mut(*path) else { continue };
+        let mut mended = Vec::new();
+        for (path, faults) in by_path {
+            let Some(draft) =
+                self.by_path.get_mut(&path).filter(|_| !self.refused.contains_key(&path))
+            else {
+                continue;
+            };
             let (old, new) = (draft.new.clone(), fixed(&draft.new, faults.iter().copied()));
-            let step = Rewrite { path: draft.path.clone(), name: draft.name.clone(), old, new };
-            save(&step)?;
-            draft.new = step.new;
+            let step = Rewrite { path, name: draft.name.clone(), old, new };
+            match save(&step) {
+                Ok(()) => {
+                    draft.new = step.new;
+                    mended.extend(faults.into_iter().cloned());
+                }
+                Err(fault) => _ = self.refused.insert(step.path, fault),
+            }
         }
-        Ok(by_path.into_values().flatten().cloned().collect())
+        mended
     }
 
     /// Each changed file, from what it was at first to what it is now.

@@ -2,11 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::files::{Files, STDIN};
-use crate::ops::check::Options;
-use crate::ops::settings_file::Limits;
-use crate::report::{Code, Diagnostic};
-use crate::rules::crd::Crd;
+use super::files::{Rendering, STDIN};
 
 /// The arguments of `bootc-config check`.
 #[derive(Clone, Debug, Default)]
@@ -15,9 +11,11 @@ pub struct Request {
     pub paths: Vec<PathBuf>,
     /// Folders to render, each a cluster of its own.
     pub kustomize: Vec<PathBuf>,
+    /// How to render them.
+    pub rendering: Rendering,
     /// Each of `paths` is a cluster of its own.
     pub each: bool,
-    /// Named files count only if they are ours, like those in a folder.
+    /// Named files count only if they are ours, and are just a part of their cluster.
     pub only_ours: bool,
     /// A file of policy settings.
     pub settings: Option<PathBuf>,
@@ -34,25 +32,4 @@ impl Request {
     pub fn reads_stdin(&self) -> bool {
         self.paths.iter().any(|path| path == STDIN)
     }
-
-    pub(super) fn options(&self, files: &dyn Files) -> Result<Options, Vec<Diagnostic>> {
-        let others = self.settings.iter().chain(&self.crd).filter(|path| *path == STDIN);
-        if usize::from(self.reads_stdin()) + others.count() > 1 {
-            let fault = Diagnostic::error(Code::Io, "standard input cannot be read twice");
-            return Err(vec![fault.help("put the settings or the CRD in a file")]);
-        }
-        Ok(Options {
-            limits: parsed(files, self.settings.as_ref(), Limits::from_file)?,
-            crd: parsed(files, self.crd.as_ref(), Crd::from_file)?,
-            require_config: self.require_config,
-        })
-    }
-}
-
-fn parsed<T>(
-    files: &dyn Files,
-    path: Option<&PathBuf>,
-    parse: fn(&str, &[u8]) -> Result<T, Vec<Diagnostic>>,
-) -> Result<Option<T>, Vec<Diagnostic>> {
-    path.map(|path| files.read(path).and_then(|(name, text)| parse(&name, &text))).transpose()
 }

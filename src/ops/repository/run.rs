@@ -1,12 +1,16 @@
 //! One run of `check`, over all of its clusters.
 
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
 use serde::Serialize;
 
 use super::drafts::{Drafts, Rewrite, Save};
-use super::files::Files;
+use super::files::{Files, STDIN, kustomization_in};
+use super::listing::is_manifest;
+use super::plan::Plan;
 use super::request::Request;
 use super::{gather, rendered};
-use crate::ops::check::Options;
 use crate::ops::check::report::Report;
 use crate::report::{Code, Diagnostic, escape};
 
@@ -29,12 +33,31 @@ pub struct Outcome {
     /// The verdict on all clusters together.
     #[serde(flatten)]
     pub report: Report,
+    /// The verdict on each, if a folder lists its clusters.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub clusters: Vec<Verdict>,
     /// The faults that were mended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fixed: Option<Vec<Diagnostic>>,
     /// What [`Fixing::Preview`] would change.
     #[serde(skip)]
     pub preview: Option<Vec<Rewrite>>,
+    /// A file of the first cluster that has a diagnostic with no place, for formats that need one.
+    #[serde(skip)]
+    pub anchor: Option<PathBuf>,
+}
+
+/// The verdict on one cluster.
+#[derive(Debug, Serialize)]
+pub struct Verdict {
+    /// Its folder or first file, in printable form.
+    pub path: String,
+    /// Whether it passes.
+    pub valid: bool,
+    /// How many errors it has.
+    pub errors: usize,
+    /// How many warnings it has.
+    pub warnings: usize,
 }
 
 impl Request {
@@ -45,63 +68,103 @@ impl Request {
             let fault = Diagnostic::error(Code::Io, "--fix cannot change standard input");
             return Err(vec![fault.help("name the files or folders to fix")]);
         }
-        let (options, mut drafts) = (self.options(files)?, Drafts::new(files, is_fixing));
-        let mut outcome =
-            Outcome { report: self.round(&options, &mut drafts), ..Outcome::default() };
-        match fixing {
-            Fixing::Off => {}
+        let mut run = Run {
+            request: self,
+            plan: Plan::new(self, files)?,
+            drafts: Drafts::new(files, is_fixing),
+        };
+        let first = run.round();
+        Ok(match fixing {
+            Fixing::Off => first,
             Fixing::Preview => {
-                self.fix(&outcome.report, &options, &mut drafts, &mut |_| Ok(()));
-                outcome.preview = Some(drafts.into_rewrites());
+                run.fix(&first, &mut |_| Ok(()));
+                Outcome { preview: Some(run.drafts.into_rewrites()), ..first }
             }
             Fixing::With(save) => {
-                let (last, fixed, fault) = self.fix(&outcome.report, &options, &mut drafts, save);
-                (outcome.report, outcome.fixed) = (last.unwrap_or(outcome.report), Some(fixed));
-                outcome.report.diagnostics.extend(fault);
+                let (last, fixed) = run.fix(&first, save);
+                let mut outcome = Outcome { fixed: Some(fixed), ..last.unwrap_or(first) };
+                outcome.report.valid &= run.drafts.refused.is_empty();
+                outcome.report.diagnostics.extend(run.drafts.refused.into_values());
+                outcome
             }
-        }
-        let report = &mut outcome.report;
-        report.valid = !report.diagnostics.iter().any(|it| it.is_error() || self.deny_warnings);
-        Ok(outcome)
+        })
     }
 
-    /// The report after the last change, the faults that were mended, and why a file was not.
-    fn fix(
-        &self,
-        first: &Report,
-        options: &Options,
-        drafts: &mut Drafts<'_>,
-        save: Save<'_>,
-    ) -> (Option<Report>, Vec<Diagnostic>, Option<Diagnostic>) {
+    fn passes(&self, diagnostics: &[Diagnostic]) -> bool {
+        !diagnostics.iter().any(|it| it.is_error() || self.deny_warnings)
+    }
+}
+
+struct Run<'r> {
+    request: &'r Request,
+    plan: Plan,
+    drafts: Drafts<'r>,
+}
+
+impl Run<'_> {
+    /// The outcome after the last change, if there was one, and the faults that were mended.
+    fn fix(&mut self, first: &Outcome, save: Save<'_>) -> (Option<Outcome>, Vec<Diagnostic>) {
         let (mut last, mut fixed) = (None, Vec::new());
         for _ in 0..MAX_ROUNDS {
-            match drafts.fix(&last.as_ref().unwrap_or(first).diagnostics, save) {
-                Ok(mended) if mended.is_empty() => break,
-                Ok(mended) => fixed.extend(mended),
-                Err(fault) => return (last, fixed, Some(fault)),
+            let mended = self.drafts.fix(&last.as_ref().unwrap_or(first).report.diagnostics, save);
+            if mended.is_empty() {
+                break;
             }
-            last = Some(self.round(options, drafts));
+            fixed.extend(mended);
+            last = Some(self.round());
         }
-        (last, fixed, None)
+        (last, fixed)
     }
 
-    fn round(&self, options: &Options, drafts: &mut Drafts<'_>) -> Report {
-        let plain =
-            self.paths.chunks(if self.each { 1 } else { usize::MAX }).map(|paths| (paths, false));
-        let all = plain.chain(self.kustomize.chunks(1).map(|folder| (folder, true)));
-        let is_one_of_several = all.clone().count() > 1;
-        Report::merge(all.map(|(paths, is_rendered)| {
-            let mut report = match is_rendered {
-                true => rendered::check(&paths[0], options, drafts),
-                false => gather::check(paths, self.only_ours, options, drafts),
+    fn round(&mut self) -> Outcome {
+        let Self { request, plan, drafts } = self;
+        let (mut outcome, mut used) = (Outcome::default(), HashSet::new());
+        let is_listed = !plan.repositories.is_empty();
+        let clusters = Report::merge(plan.clusters.iter().map(|cluster| {
+            let (first, options) = (&cluster.paths[0], &cluster.options);
+            let mut report = match cluster.rendering {
+                Some(how) => rendered::check(first, how, options, drafts, &mut used),
+                None => {
+                    gather::check(&cluster.paths, request.only_ours, options, drafts, &mut used)
+                }
             };
-            let cluster = escape(&paths[0].to_string_lossy(), 1024);
-            for found in &mut report.diagnostics {
-                if is_one_of_several && found.location.is_none() && found.code != Code::Io {
-                    found.message = format!("in {cluster}: {}", found.message);
+            let path = escape(&first.to_string_lossy(), 1024);
+            for found in report.diagnostics.iter_mut().filter(|it| it.location.is_none()) {
+                outcome.anchor = outcome.anchor.take().or_else(|| file_of(first, drafts.files));
+                if (is_listed || plan.clusters.len() > 1) && found.code != Code::Io {
+                    found.message = format!("in {path}: {}", found.message);
                 }
             }
+            let errors = report.diagnostics.iter().filter(|it| it.is_error()).count();
+            let (valid, warnings) =
+                (request.passes(&report.diagnostics), report.diagnostics.len() - errors);
+            outcome.clusters.extend(is_listed.then_some(Verdict { path, valid, errors, warnings }));
             report
-        }))
+        }));
+        let unused =
+            plan.repositories.iter().flat_map(|folder| gather::unused(folder, drafts, &used));
+        let others = Report::failure(plan.warnings.iter().cloned().chain(unused).collect());
+        outcome.report = if others.diagnostics.is_empty() {
+            clusters
+        } else {
+            Report::merge([clusters, others])
+        };
+        outcome.report.valid = request.passes(&outcome.report.diagnostics);
+        outcome
     }
+}
+
+/// The file that best stands for `path`.
+fn file_of(path: &Path, files: &dyn Files) -> Option<PathBuf> {
+    if path == STDIN || !files.is_folder(path) {
+        return (path != STDIN).then(|| path.into());
+    }
+    let first = || {
+        files
+            .walk(path, is_manifest, &mut Vec::new())
+            .into_iter()
+            .map(|(path, _)| path)
+            .find(|path| files.is_file(path))
+    };
+    kustomization_in(path, files).or_else(first).or(Some(path.into()))
 }

@@ -6,6 +6,7 @@ mod reference;
 mod typescript;
 
 use anyhow::{Result, ensure};
+use bootc_config::internal::check::clusters_schema;
 use bootc_config::internal::resource::Field;
 use bootc_config::internal::schema::{crd, resource_schema, settings_schema};
 use serde_json::Value;
@@ -44,9 +45,10 @@ pub fn run(registry: &Registry, check: bool) -> Result<()> {
     Ok(())
 }
 
-pub fn schemas() -> [(&'static str, Value); 2] {
+pub fn schemas() -> [(&'static str, Value); 3] {
     [
         ("bootcoperatorconfig.schema.json", resource_schema()),
+        ("clusters.schema.json", clusters_schema()),
         ("policy-settings.schema.json", settings_schema()),
     ]
 }

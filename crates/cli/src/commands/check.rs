@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use bootc_config::internal::check::{Fixing, Outcome, Request, STDIN};
+use bootc_config::internal::check::{Fixing, LoadRestrictor, Outcome, Rendering, Request, STDIN};
 use bootc_config::{Code, Diagnostic, Report};
 
 use crate::judge::Exit;
@@ -14,12 +14,18 @@ use crate::write::files::save;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Files, folders, or - for standard input, which is the default. Together they count as one cluster
+    /// Files, folders, or - for standard input, which is the default. Together they count as one cluster, unless a folder lists its clusters in .bootc-config.yaml
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Render this folder with kustomize or kubectl, and check it as a cluster of its own
     #[arg(short, long, value_name = "DIR")]
     kustomize: Vec<PathBuf>,
+    /// As for kustomize. Flux repositories often need LoadRestrictionsNone
+    #[arg(long, value_name = "RESTRICTOR", value_parser = LoadRestrictor::NAMES)]
+    load_restrictor: Option<String>,
+    /// As for kustomize: run Helm for a kustomization's helmCharts
+    #[arg(long)]
+    enable_helm: bool,
     /// Count each PATH as a cluster of its own
     #[arg(long)]
     each: bool,
@@ -29,10 +35,10 @@ pub struct Args {
     /// Do not honour .gitignore files
     #[arg(long)]
     no_ignore: bool,
-    /// Skip named files that hold nothing of ours, as in a folder. The pre-commit hook passes this
+    /// Skip named files that hold nothing of ours, as in a folder, and judge no default on them. The pre-commit hook passes this
     #[arg(long)]
     only_ours: bool,
-    /// Apply these policy settings: bare, in our policy's manifest, or in our chart's values
+    /// Apply these policy settings: bare, in our policy's manifest, in our chart's values, or in a Flux HelmRelease or Argo CD Application
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
     /// Check status, and the fields that this release does not know, against this CRD. Its CEL rules are not run
@@ -74,6 +80,13 @@ fn check(args: Args) -> Result<Outcome, Faults> {
     let request = Request {
         paths: if has_input { args.paths } else { vec![STDIN.into()] },
         kustomize: args.kustomize,
+        rendering: Rendering {
+            load_restrictor: args
+                .load_restrictor
+                .and_then(|name| LoadRestrictor::named(&name))
+                .unwrap_or_default(),
+            enable_helm: args.enable_helm,
+        },
         each: args.each,
         only_ours: args.only_ours,
         settings: args.settings,

@@ -1,6 +1,7 @@
 //! Files and standard input.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use bootc_config::internal::files::UNNAMED_INPUT;
 use bootc_config::internal::text::escape;
@@ -17,6 +18,21 @@ pub fn read(path: &Path) -> Result<(String, Vec<u8>), Vec<Diagnostic>> {
         return Ok((UNNAMED_INPUT.into(), contents));
     }
     Ok((path.display().to_string(), read_file(path).map_err(|error| error.diagnostics())?))
+}
+
+/// The same, but a pipe whose writer stalls is given up on.
+pub async fn read_within(
+    path: PathBuf,
+    timeout: Duration,
+) -> Result<(String, Vec<u8>), Vec<Diagnostic>> {
+    let Ok(ended) =
+        tokio::time::timeout(timeout, tokio::task::spawn_blocking(move || read(&path))).await
+    else {
+        let fault =
+            Diagnostic::error(Code::TimedOut, format!("the file had not ended after {timeout:?}"));
+        return Err(vec![fault.help("check the command that writes it, or allow more time")]);
+    };
+    ended.map_err(|error| unreadable("the file", &error))?
 }
 
 pub fn unreadable(what: &str, error: &dyn std::error::Error) -> Vec<Diagnostic> {

@@ -27,7 +27,13 @@ fn in_node(function: &str, texts: &[String]) -> Vec<Value> {
 
 #[test]
 fn the_package_returns_what_the_command_line_prints_for_every_text_row() {
-    let texts: Vec<_> = cases::all().into_iter().filter_map(|case| case.text).collect();
+    let mut texts: Vec<_> = cases::all().into_iter().filter_map(|case| case.text).collect();
+    for row in ["limits.jsonl", "missed.jsonl"].into_iter().flat_map(cases::rows::<Value>) {
+        let files = row["files"].as_object().unwrap().values().filter_map(Value::as_str);
+        texts.push(
+            files.filter(|text| text.contains("apiVersion: ")).collect::<Vec<_>>().join("---\n"),
+        );
+    }
     for ((text, checked), resolved) in
         texts.iter().zip(in_node("check", &texts)).zip(in_node("resolve", &texts))
     {
@@ -36,9 +42,7 @@ fn the_package_returns_what_the_command_line_prints_for_every_text_row() {
             checked,
             "{text}"
         );
-        let printed =
-            cli("resolve -o json --file -").feed(text).stdout.replace("/dev/stdin", "<input>");
-        assert_eq!(serde_json::from_str::<Value>(&printed).unwrap(), resolved, "{text}");
+        assert_eq!(cli("resolve -o json --file -").feed(text).json(), resolved, "{text}");
     }
 }
 

@@ -1,10 +1,18 @@
 //! A report as GitHub's annotations and as SARIF.
 
-use bootc_config::internal::text::escape;
-use bootc_config::{Code, Diagnostic, Location, Report};
+use std::path::{Path, PathBuf};
+
+use bootc_config::internal::{check::Outcome, files::UNNAMED_INPUT, text::escape};
+use bootc_config::{Code, Diagnostic, Location};
 use serde_json::{Value, json};
 
 use crate::print::title;
+use crate::read::files::roots::from_checkout;
+
+/// Rendered text and standard input have only a name.
+fn file(at: &Location) -> PathBuf {
+    at.path.as_deref().map_or_else(|| at.file.clone().into(), from_checkout)
+}
 
 /// All that a diagnostic says, for a tool that shows one text.
 fn full_text(diagnostic: &Diagnostic) -> String {
@@ -26,7 +34,7 @@ pub fn github(diagnostics: &[Diagnostic]) -> String {
     let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     let render = |diagnostic: &Diagnostic| {
         let place = diagnostic.location.as_ref().map(|at| {
-            let file = data(&escape(at.file.trim_start_matches("./"), 1024))
+            let file = data(&escape(&file(at).to_string_lossy(), 1024))
                 .replace(':', "%3A")
                 .replace(',', "%2C");
             format!("file={file},line={},col={},", at.line, at.column)
@@ -38,7 +46,8 @@ pub fn github(diagnostics: &[Diagnostic]) -> String {
 }
 
 /// SARIF 2.1.0.
-pub fn sarif(report: &Report, has_run: bool) -> Value {
+pub fn sarif(Outcome { report, anchor, .. }: &Outcome, has_run: bool) -> Value {
+    let anchor = anchor.as_deref().map_or_else(|| UNNAMED_INPUT.into(), from_checkout);
     let used =
         Code::ALL.iter().filter(|(code, _)| report.diagnostics.iter().any(|it| it.code == *code));
     let rules: Value = used
@@ -50,33 +59,37 @@ pub fn sarif(report: &Report, has_run: bool) -> Value {
             "tool": {"driver": {"name": "bootc-config", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
             "invocations": [{"executionSuccessful": has_run}],
             "columnKind": "unicodeCodePoints",
-            "results": report.diagnostics.iter().map(result).collect::<Value>(),
+            "results": report.diagnostics.iter().map(|it| result(it, &anchor)).collect::<Value>(),
         }],
     })
 }
 
-fn result(diagnostic: &Diagnostic) -> Value {
-    let artifact = |at: &Location| {
-        let encode = |part: &str| {
-            form_urlencoded::byte_serialize(part.as_bytes()).collect::<String>().replace('+', "%20")
-        };
-        let path =
-            at.file.trim_start_matches("./").split('/').map(encode).collect::<Vec<_>>().join("/");
-        json!({"uri": if path.starts_with('/') { format!("file://{path}") } else { path }})
-    };
+fn artifact(path: &Path) -> Value {
+    let encode =
+        |part| form_urlencoded::byte_serialize(part).collect::<String>().replace('+', "%20");
+    let parts: Vec<_> =
+        path.as_os_str().as_encoded_bytes().split(|byte| *byte == b'/').map(encode).collect();
+    json!({"uri": format!("{}{}", if path.is_absolute() { "file://" } else { "" }, parts.join("/"))})
+}
+
+/// GitHub refuses the whole file if one result has no location, so such a one is put at `anchor`.
+fn result(diagnostic: &Diagnostic, anchor: &Path) -> Value {
     let region = |at: &Location| json!({"startLine": at.line, "startColumn": at.column, "endLine": at.end_line, "endColumn": at.end_column});
-    let place = |at: &Location| json!([{"physicalLocation": {"artifactLocation": artifact(at), "region": region(at)}}]);
+    let place = |at: &Location| json!([{"physicalLocation": {"artifactLocation": artifact(&file(at)), "region": region(at)}}]);
     // In a message, square brackets make a link.
     let text = full_text(diagnostic).replace('[', "\\[").replace(']', "\\]");
     let mut result =
         json!({"ruleId": diagnostic.code, "level": level(diagnostic), "message": {"text": text}});
-    let Some(at) = &diagnostic.location else { return result };
+    let Some(at) = &diagnostic.location else {
+        result["locations"] = json!([{"physicalLocation": {"artifactLocation": artifact(anchor), "region": {"startLine": 1}}}]);
+        return result;
+    };
     result["locations"] = place(at);
     if let Some(related) = &at.related {
         result["relatedLocations"] = place(related);
     }
     if let Some(text) = &at.replacement {
-        let change = json!({"artifactLocation": artifact(at), "replacements": [{"deletedRegion": region(at), "insertedContent": {"text": text}}]});
+        let change = json!({"artifactLocation": artifact(&file(at)), "replacements": [{"deletedRegion": region(at), "insertedContent": {"text": text}}]});
         result["fixes"] = json!([{"description": {"text": format!("Write {text}")}, "artifactChanges": [change]}]);
     }
     result

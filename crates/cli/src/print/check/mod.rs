@@ -3,7 +3,10 @@
 mod ci;
 mod diff;
 
-use bootc_config::internal::{check::Outcome, resource::KIND, text::escape};
+use std::io::{IsTerminal, Write};
+
+use bootc_config::internal::check::{Outcome, Verdict};
+use bootc_config::internal::{resource::KIND, text::escape};
 use bootc_config::{Code, Report};
 use serde::Serialize;
 
@@ -30,28 +33,50 @@ pub fn show(outcome: &Outcome, format: Format, exit: Exit) {
     let (report, diff) = (&outcome.report, outcome.preview.as_deref().map(diff::unified));
     let mended: String =
         outcome.fixed.iter().flatten().map(|fault| format!("fixed {fault}\n")).collect();
-    let text = || underlined(&report.diagnostics) + &summary(report, true);
+    let clusters: String = outcome.clusters.iter().map(verdict).collect();
+    let text = || underlined(&report.diagnostics) + &clusters + &summary(report, true);
     match format {
-        Format::Json => print(&json(&WithDiff { outcome, diff })),
-        Format::Sarif => print(&json(&ci::sarif(report, exit != Exit::CouldNotRun))),
+        Format::Json => {
+            let diff = diff.map(|diff| String::from_utf8_lossy(&diff).into());
+            print(&json(&WithDiff { outcome, diff }));
+        }
+        Format::Sarif => print(&json(&ci::sarif(outcome, exit != Exit::CouldNotRun))),
         Format::Github => print(&(ci::github(&report.diagnostics) + &summary(report, false))),
         Format::Text if exit == Exit::CouldNotRun => {
-            log(&(mended + &underlined(&report.diagnostics)))
+            log(&(mended + &underlined(&report.diagnostics) + &clusters))
         }
         // Standard output is then fit for `git apply`.
         Format::Text if let Some(diff) = &diff => {
             log(&text());
-            print(diff);
+            patch(diff);
         }
         Format::Text => print(&(mended + &text())),
     }
 }
 
+/// A pipe gets the very bytes, and a terminal only those that cannot control it.
+fn patch(diff: &[u8]) {
+    let mut out = std::io::stdout().lock();
+    if out.is_terminal() {
+        let is_unsafe = |c: char| c.is_control() && !"\t\n".contains(c);
+        print(&String::from_utf8_lossy(diff).replace("\r\n", "\n").replace(is_unsafe, "\u{fffd}"));
+    } else if let Err(error) = out.write_all(diff).and_then(|()| out.flush()) {
+        log(&format!("error: cannot write the result: {error}\n"));
+        std::process::exit(Exit::CouldNotRun as i32);
+    }
+}
+
+fn verdict(Verdict { path, valid, errors, warnings }: &Verdict) -> String {
+    let word = if *valid { "valid" } else { "invalid" };
+    format!("{path}: {word} ({}, {})\n", count(*errors, "error"), count(*warnings, "warning"))
+}
+
 /// The verdict. GitHub would obey `##[command]` anywhere in a line, so it is not shown file names.
 fn summary(report: &Report, with_names: bool) -> String {
     let errors = report.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
-    let is_partial =
-        report.diagnostics.iter().any(|it| matches!(it.code, Code::NoInput | Code::NotRendered));
+    let is_partial = report.diagnostics.iter().any(|it| {
+        matches!(it.code, Code::NoInput | Code::NotRendered | Code::Skipped | Code::Unused)
+    });
     let verdict = match &report.configs[..] {
         _ if !report.valid => format!(
             "invalid: {}, {}",

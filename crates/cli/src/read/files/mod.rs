@@ -1,13 +1,14 @@
 //! Folders of manifests, and what kustomize makes of them.
 
 mod render;
+pub mod roots;
 mod walk;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use bootc_config::Diagnostic;
-use bootc_config::internal::check::Files;
+use bootc_config::internal::check::{EntryKind, Files, Rendering};
 use bootc_config::internal::{files::MAX_INPUT_BYTES, text::quote};
 
 use crate::read::input::{self, unreadable};
@@ -36,7 +37,7 @@ impl Files for Disk {
         folder: &Path,
         is_wanted: fn(&Path) -> bool,
         faults: &mut Faults,
-    ) -> Vec<PathBuf> {
+    ) -> Vec<(PathBuf, EntryKind)> {
         self.search(folder, is_wanted, faults)
     }
 
@@ -54,8 +55,8 @@ impl Files for Disk {
             .map_err(|error| unreadable(&quote(&path.to_string_lossy()), &error))
     }
 
-    fn render(&self, folder: &Path) -> Result<Vec<u8>, Diagnostic> {
-        render::render(folder)
+    fn render(&self, folder: &Path, how: Rendering) -> Result<Vec<u8>, Diagnostic> {
+        render::render(folder, how)
     }
 }
 

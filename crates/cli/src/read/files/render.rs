@@ -4,10 +4,11 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use bootc_config::internal::check::{LoadRestrictor, Rendering};
 use bootc_config::internal::text::escape;
 use bootc_config::{Code, Diagnostic};
 
-pub fn render(folder: &Path) -> Result<Vec<u8>, Diagnostic> {
+pub fn render(folder: &Path, how: Rendering) -> Result<Vec<u8>, Diagnostic> {
     let failed = |cause: &str, help: &str| {
         let message = format!(
             "cannot render \"{}\": {}",
@@ -23,13 +24,15 @@ pub fn render(folder: &Path) -> Result<Vec<u8>, Diagnostic> {
     for (program, command) in [("kustomize", "build"), ("kubectl", "kustomize")] {
         match Command::new(program)
             .arg(command)
+            .args(["--load-restrictor", LoadRestrictor::NAMES[how.load_restrictor as usize]])
+            .args(how.enable_helm.then_some("--enable-helm"))
             .arg(Path::new(".").join(folder))
             .stdin(Stdio::null())
             .output()
         {
             Ok(output) if output.status.success() => return Ok(output.stdout),
             Ok(output) => {
-                let help = "mend the kustomization; if it needs flags, render it yourself and pipe the result in";
+                let help = "mend the kustomization; it may need --load-restrictor or --enable-helm, and for other flags, pipe kustomize's output in";
                 return Err(failed(&String::from_utf8_lossy(&output.stderr), help));
             }
             Err(error) if error.kind() == ErrorKind::NotFound => {}

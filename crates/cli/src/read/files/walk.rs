@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use bootc_config::internal::check::EntryKind;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use ignore::{DirEntry, WalkBuilder};
 
@@ -37,10 +38,12 @@ impl Disk {
         root: &Path,
         is_wanted: fn(&Path) -> bool,
         faults: &mut Faults,
-    ) -> Vec<PathBuf> {
+    ) -> Vec<(PathBuf, EntryKind)> {
         let (top, excluded) = (root.to_owned(), self.excluded.clone());
         let is_included = move |entry: &DirEntry| {
-            let is_dir = entry.file_type().is_some_and(|kind| kind.is_dir());
+            let is_dir = entry
+                .file_type()
+                .is_some_and(|kind| kind.is_dir() || kind.is_symlink() && entry.path().is_dir());
             // Hidden folders hold no manifests, or, in a mounted ConfigMap, a second copy of each.
             let is_hidden = is_dir && entry.file_name().as_encoded_bytes().starts_with(b".");
             // A glob may be written from the working folder, or from the one that is named.
@@ -58,21 +61,28 @@ impl Disk {
         let mut files = Vec::new();
         for entry in walk.build() {
             match entry {
-                Ok(entry) if is_wanted(entry.path()) && is_regular(&entry) => {
-                    files.push(entry.into_path())
+                Ok(entry) => {
+                    let kind = kind_of(&entry)
+                        .filter(|kind| *kind == EntryKind::LinkedFolder || is_wanted(entry.path()));
+                    files.extend(kind.map(|kind| (entry.into_path(), kind)));
                 }
-                Ok(_) => {}
                 Err(error) => faults.extend(unreadable("a folder", &error)),
             }
         }
-        files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        files.sort_unstable_by(|(a, _), (b, _)| a.as_os_str().cmp(b.as_os_str()));
         files
     }
 }
 
-/// Only a regular file, or a link to one: reading a FIFO would never end.
-fn is_regular(entry: &DirEntry) -> bool {
-    entry
-        .file_type()
-        .is_some_and(|kind| kind.is_file() || kind.is_symlink() && entry.path().is_file())
+/// Nothing for a folder that the walk enters.
+fn kind_of(entry: &DirEntry) -> Option<EntryKind> {
+    let own = entry.file_type().filter(|kind| !kind.is_dir() && entry.depth() > 0)?;
+    let target =
+        if own.is_symlink() { entry.path().metadata().map(|it| it.file_type()) } else { Ok(own) };
+    Some(match target {
+        Ok(kind) if kind.is_file() => EntryKind::File,
+        Ok(kind) if kind.is_dir() => EntryKind::LinkedFolder,
+        Ok(_) => EntryKind::Special,
+        Err(_) => EntryKind::DanglingLink,
+    })
 }

@@ -1,5 +1,7 @@
 //! `--fix`.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 
 use bootc_config_testkit::generate::seeded;
@@ -8,6 +10,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use rstest::rstest;
 
+use super::described;
 use crate::{HEAD, cli, tree, with_period};
 
 /// The file after a run, and that run's report.
@@ -24,6 +27,10 @@ fn fix(contents: &[u8]) -> (Vec<u8>, serde_json::Value) {
 #[case::a_fraction("daemon: {statusPollPeriodSeconds: 1.5}")]
 #[case::a_leading_zero("daemon: {statusPollPeriodSeconds: '0300'}")]
 #[case::another_unit("daemon: {statusPollPeriodMinutes: 5}")]
+#[case::milliseconds("daemon: {statusPollPeriodMSeconds: 500}")]
+#[case::microseconds("daemon: {statusPollPeriod\u{b5}Seconds: 500}")]
+#[case::a_unit_at_the_end("daemon: {statusPollPeriodSecondsMs: 500}")]
+#[case::a_merged_map("controller: &a {statusPollPeriodSeconds: 5m}, daemon: {<<: *a}")]
 #[case::a_key_that_is_there_already(
     "daemon: {statusPollPeriodSeconds: 1, statusPollPeriodSecond: 2}"
 )]
@@ -70,6 +77,76 @@ fn a_rendered_fault_is_fixed_in_its_source() {
         tree([("a.yaml", &*with_period("5m")), ("kustomization.yaml", "resources: [a.yaml]")]);
     cli("check -k . --fix").current_dir(&folder).ok();
     assert_eq!(std::fs::read_to_string(folder.path().join("a.yaml")).unwrap(), with_period("300"));
+}
+
+#[test]
+fn two_names_that_print_alike_each_get_their_own_fix() {
+    let folder = tempfile::tempdir().unwrap();
+    let files = [(b"\xfe.yaml", "5m", "300"), (b"\xff.yaml", "1h", "3600")]
+        .map(|(name, old, new)| (folder.path().join(OsStr::from_bytes(name)), old, new));
+    files.iter().for_each(|(path, old, _)| std::fs::write(path, with_period(old)).unwrap());
+    cli("check --fix --each").args(files.iter().map(|(path, ..)| path)).ok();
+    for (path, _, new) in files {
+        assert_eq!(std::fs::read_to_string(path).unwrap(), with_period(new));
+    }
+}
+
+#[test]
+fn a_hard_link_is_left_alone_and_the_report_says_which_files_changed() {
+    let folder = tree(["a.yaml", "b.yaml", "c.yaml"].map(|name| (name, with_period("5m"))));
+    let script = "ln b.yaml backup; bootc-config check --fix --each ?.yaml -o json";
+    let report = shell(script).current_dir(&folder).run().exits(2).says("hard link").json();
+    let fixed: Vec<_> = report["fixed"].as_array().unwrap().iter().map(|it| &it["file"]).collect();
+    assert_eq!(fixed, ["a.yaml", "c.yaml"]);
+    assert_eq!(described(&report), ["b.yaml:7 wrong-type", "io"]);
+    shell("test b.yaml -ef backup && grep -l 300 *")
+        .current_dir(&folder)
+        .ok()
+        .says("a.yaml\nc.yaml\n");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_acl_is_kept_and_none_is_gained() {
+    use rustix::fs::{XattrFlags, getxattr, setxattr};
+    // Linux's form of user::rw-, user:4242:r--, group::---, mask::r--, other::---.
+    let entry = |(tag, rights, id): (u16, u16, u32)| {
+        [&tag.to_le_bytes()[..], &rights.to_le_bytes(), &id.to_le_bytes()].concat()
+    };
+    let entries =
+        [(1, 6, !0), (2, 4, 4242), (4, 0, !0), (16, 4, !0), (32, 0, !0)].map(entry).concat();
+    let acl = [&2_u32.to_le_bytes()[..], &entries].concat();
+    let folder = tree(["with/a.yaml", "without/a.yaml"].map(|name| (name, with_period("5m"))));
+    let path = |name: &str| folder.path().join(name);
+    setxattr(path("with/a.yaml"), "system.posix_acl_access", &acl, XattrFlags::empty()).unwrap();
+    setxattr(path("without"), "system.posix_acl_default", &acl, XattrFlags::empty()).unwrap();
+    cli("check --fix --each with without").current_dir(&folder).ok();
+    let read = |name: &str| {
+        let mut value = vec![0; acl.len()];
+        getxattr(path(name), "system.posix_acl_access", &mut value[..]).ok().map(|_| value)
+    };
+    assert_eq!([read("with/a.yaml"), read("without/a.yaml")], [Some(acl.clone()), None]);
+}
+
+#[rstest]
+fn git_applies_the_diff(
+    #[values(0, 1, 2, 4)] way: u8,
+    #[values("\"$PWD\"", "link.yaml", "../work")] path: &str,
+) {
+    let text = |period| {
+        saved(
+            &format!(
+                "# \u{e9}\napiVersion: node.bootc.dev/v1alpha1\nkind: BootcOperatorConfig\nspec: {{daemon: {{statusPollPeriodSeconds: {period}}}}}\nmetadata: {{name: a}}"
+            ),
+            way,
+        )
+    };
+    let folder = tree([("work/a \"\u{e9}.yaml", text("5m"))]);
+    let script = format!(
+        "git init -q; cd work; ln -s a* link.yaml; bootc-config check --fix --diff {path} > ../patch || git apply ../patch"
+    );
+    shell(&script).current_dir(&folder).ok();
+    assert_eq!(std::fs::read(folder.path().join("work/link.yaml")).unwrap(), text("300"));
 }
 
 /// A word as it is typed, and as it must be after the fixes.

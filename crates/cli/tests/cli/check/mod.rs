@@ -1,10 +1,41 @@
-use bootc_config_testkit::{Run, shell};
+mod ci;
+mod clusters;
 mod fix;
+mod limits;
+mod patches;
+mod planted;
 mod trees;
 
-use serde_json::json;
+use bootc_config_testkit::{Run, shell};
+use serde_json::{Value, json};
 
 use crate::{cli, tree, with_period};
+
+/// Each diagnostic as `file:line code`, with a `?` after a warning's.
+fn found(files: &[(&str, &str)], args: &str) -> Vec<String> {
+    let folder = tree(files.iter().copied());
+    described(&cli(&format!("check -o json {args}")).current_dir(&folder).run().json())
+}
+
+fn described(report: &Value) -> Vec<String> {
+    let describe = |it: &Value| {
+        let place = it["file"]
+            .as_str()
+            .map(|file| format!("{}:{} ", file.trim_start_matches("./"), it["line"]));
+        let mark = if it["severity"] == "warning" { "?" } else { "" };
+        format!("{}{}{mark}", place.unwrap_or_default(), it["code"].as_str().unwrap())
+    };
+    report["diagnostics"].as_array().unwrap().iter().map(describe).collect()
+}
+
+/// The daemon's workload, with `args` on line 11.
+fn daemon(args: &str) -> String {
+    format!(
+        "apiVersion: apps/v1\nkind: DaemonSet\nmetadata: {{name: bootc-operator-daemon}}\nspec:\n  template:\n    metadata:\n      \
+         labels: {{app.kubernetes.io/name: bootc-operator, app.kubernetes.io/component: daemon}}\n    spec:\n      containers:\n      \
+         - name: daemon\n        args: [{args}]\n"
+    )
+}
 
 #[test]
 fn json_has_the_documented_shape() {
@@ -133,25 +164,4 @@ fn a_failed_render_fails_deny_warnings() {
         .run()
         .exits(1)
         .says("no-input");
-}
-
-#[test]
-fn sarif_has_the_rule_the_place_and_the_fix() {
-    let folder = tree([("a b/c.yaml", with_period("5m"))]);
-    let log = cli("check . -o sarif").current_dir(&folder).run().exits(1).json();
-    let (run, region) = (
-        &log["runs"][0],
-        json!({"startLine": 7, "startColumn": 30, "endLine": 7, "endColumn": 32}),
-    );
-    assert_eq!(
-        [&log["version"], &run["tool"]["driver"]["rules"][0]["id"], &run["results"][0]["ruleId"]],
-        ["2.1.0", "wrong-type", "wrong-type"]
-    );
-    let file = json!({"uri": "a%20b/c.yaml"});
-    assert_eq!(
-        run["results"][0]["locations"],
-        json!([{"physicalLocation": {"artifactLocation": file, "region": region}}])
-    );
-    let change = json!({"artifactLocation": file, "replacements": [{"deletedRegion": region, "insertedContent": {"text": "300"}}]});
-    assert_eq!(run["results"][0]["fixes"][0]["artifactChanges"], json!([change]));
 }

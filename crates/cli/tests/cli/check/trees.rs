@@ -1,54 +1,42 @@
 //! Folders as people keep them.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use bootc_config_testkit::{Run, cases, root, shell, tool, yaml_documents};
 use rstest::rstest;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::{daemon, described, found};
 use crate::{HEAD, cli, tree, with_period};
 
-#[test]
-fn every_recorded_tree_gets_its_outcome() {
-    for row in cases::rows::<Value>("trees.jsonl") {
+#[rstest]
+fn every_recorded_tree_gets_its_outcome(
+    #[values("trees.jsonl", "limits.jsonl", "missed.jsonl")] table: &str,
+) {
+    let wrong = cases::rows::<Value>(table).into_iter().filter_map(|row| {
         let files: BTreeMap<String, String> = serde_json::from_value(row["files"].clone()).unwrap();
         let args: Vec<String> = serde_json::from_value(row["args"].clone()).unwrap();
         let folder = tree(files.iter().map(|(name, text)| (&**name, text)));
         let output = cli("check -o json").args(args).current_dir(&folder).run();
-        let (report, context) = (output.json(), format!("{}: {}", row["name"], output.stdout));
-        assert_eq!(output.code, row["exit"], "{context}");
-        assert!(
-            row["configs"].is_null()
-                || row["configs"] == report["configs"].as_array().unwrap().len(),
-            "{context}"
-        );
+        let report = output.json();
         let is_it = |found: &Value| {
-            let file = json!(found["file"].as_str().map(|file| file.trim_start_matches("./")));
-            found["code"] == row["code"]
-                && [("file", &file), ("line", &found["line"])]
-                    .iter()
-                    .all(|(key, value)| row[key].is_null() || row[key] == **value)
+            let file = Path::new(found["file"].as_str().unwrap_or_default());
+            row["file"].as_str().is_none_or(|name| file.ends_with(name))
+                && ["code", "line"].iter().all(|key| row[key].is_null() || row[key] == found[key])
         };
-        assert!(
-            row["code"].is_null() || report["diagnostics"].as_array().unwrap().iter().any(is_it),
-            "{context}"
-        );
-    }
-}
-
-/// Each diagnostic as `file:line code`.
-fn found(files: &[(&str, &str)], args: &str) -> Vec<String> {
-    let folder = tree(files.iter().copied());
-    let report = cli(&format!("check -o json {args}")).current_dir(&folder).run().json();
-    let describe = |it: &Value| {
-        format!(
-            "{}:{} {}",
-            it["file"].as_str().unwrap_or_default().trim_start_matches("./"),
-            it["line"],
-            it["code"].as_str().unwrap()
-        )
-    };
-    report["diagnostics"].as_array().unwrap().iter().map(describe).collect()
+        let is_kept = |(name, text): (&String, &String)| {
+            std::fs::read(folder.path().join(name)).unwrap() == text.as_bytes()
+        };
+        let is_right = output.code == row["exit"]
+            && (row["configs"].is_null()
+                || row["configs"] == report["configs"].as_array().unwrap().len())
+            && (row["code"].is_null() && row["file"].is_null()
+                || report["diagnostics"].as_array().unwrap().iter().any(is_it))
+            && (row["unchanged"].is_null() || files.iter().all(is_kept));
+        (!is_right).then(|| format!("{}: {}", row["name"], output.stdout))
+    });
+    assert_eq!(wrong.collect::<String>(), "");
 }
 
 #[rstest]
@@ -68,9 +56,23 @@ fn found(files: &[(&str, &str)], args: &str) -> Vec<String> {
 #[case::a_broken_neighbour_in_our_file(with_period("1") + "---\na: [\n", Some("9 syntax"))]
 #[case::utf_16_with_no_mark(with_period("1").chars().flat_map(|c| [c, '\0']).collect(), Some("1 syntax"))]
 #[case::our_broken_policy("kind: ClusterAdmissionPolicy\nmetadata: {name: bootc-config}\nspec: {rules: [{resources: [bootcoperatorconfigs]}]\n".into(), Some("3 syntax"))]
-#[case::a_template(format!("{{{{- if .Values.on }}}}\n{}{{{{- end }}}}\n", with_period("1")), Some("1 not-rendered"))]
-#[case::a_template_that_parses(with_period("\"{{ .Values.poll }}\""), Some("7 not-rendered"))]
+#[case::a_template(format!("{{{{- if .Values.on }}}}\n{}{{{{- end }}}}\n", with_period("1")), Some("1 not-rendered?"))]
+#[case::a_template_that_parses(with_period("\"{{ .Values.poll }}\""), Some("7 not-rendered?"))]
 #[case::braces_in_an_annotation(with_period("0").replace("spec:", "  annotations: {a: \"{{ b }}\"}\nspec:"), Some("8 out-of-range"))]
+#[case::an_indented_start("  apiVersion: node.bootc.dev/v1alpha1\n  kind: BootcOperatorConfig\nspec: {}\n".into(), Some("3 syntax"))]
+#[case::braces_beside_our_syntax_error(with_period("[").replace("spec:", "  annotations:\n    a: see {{ b }}\n    c: |\n      {{ d }}\nspec:"), Some("11 syntax"))]
+#[case::a_broken_workload(daemon("--bootc-poll-interval=1s]"), Some("11 syntax"))]
+#[case::a_templated_workload(
+    daemon("'--bootc-poll-interval={{ .Values.poll }}'"),
+    Some("11 not-rendered?")
+)]
+#[case::a_broken_release("kind: HelmRelease\nspec: {chart: {spec: {chart: bootc-config}}\n".into(), Some("2 syntax"))]
+#[case::a_broken_kustomization("patches:\n- target: {kind: BootcOperatorConfig}}\n".into(), Some("2 syntax"))]
+#[case::a_variable(with_period("${POLL}"), Some("7 not-rendered?"))]
+#[case::a_variable_in_the_name(with_period("1").replace("cluster", "${NAME}"), Some("4 not-rendered?"))]
+#[case::an_escaped_variable(with_period("$${POLL}"), Some("7 wrong-type"))]
+#[case::an_empty_section(format!("{HEAD}spec:\n  daemon:\n"), Some("6 empty-value?"))]
+#[case::a_written_null(with_period("null"), None)]
 fn in_a_folder_only_our_files_count(#[case] text: String, #[case] expected: Option<&str>) {
     let expected = Vec::from_iter(expected.map(|it| format!("a.yaml:{it}")));
     assert_eq!(found(&[("a.yaml", &text)], "."), expected);
@@ -83,7 +85,7 @@ fn a_named_file_is_as_strict_as_kubectl() {
 }
 
 #[test]
-fn a_utf_16_file_counts_and_a_fifo_does_not() {
+fn a_utf_16_file_counts() {
     let folder = tree([
         (
             "a.yaml",
@@ -94,11 +96,43 @@ fn a_utf_16_file_counts_and_a_fifo_does_not() {
         ),
         ("b.yaml", b"a: 1".into()),
     ]);
-    shell("mkfifo c.yaml; ln -s gone d.yaml; timeout 60 bootc-config check .")
+    cli("check .")
         .current_dir(&folder)
         .run()
         .exits(1)
         .says("1 error, 0 warnings (1 file checked, 1 skipped)");
+}
+
+#[test]
+fn what_a_walk_cannot_read_is_reported_unless_it_was_read_by_another_path() {
+    let folder =
+        tree([("site/real/a.yaml", with_period("60")), ("other/a.yaml", with_period("0"))]);
+    let script = "cd site; mkfifo c.yaml notes; ln -s gone d.yaml; ln -s ../other e; ln -s real f; ln -s . g; timeout 60 bootc-config check . -o json";
+    let report = shell(script).current_dir(&folder).ok().json();
+    assert_eq!(described(&report), ["c.yaml:1 skipped?", "d.yaml:1 skipped?", "e:1 skipped?"]);
+    assert_eq!(report["summary"]["skippedFiles"], 5);
+    cli("check site --deny-warnings --exclude [cd].yaml --exclude e/").current_dir(&folder).ok();
+}
+
+#[test]
+fn a_template_does_not_hide_the_fault_of_a_document_without_actions() {
+    let text = format!(
+        "apiVersion: v1\nkind: Pod\nname: {{{{ .Release.Name }}}}\n---\n{}",
+        with_period("0")
+    );
+    assert_eq!(
+        found(&[("a.yaml", &text)], "."),
+        ["a.yaml:3 not-rendered?", "a.yaml:11 out-of-range"]
+    );
+}
+
+#[test]
+fn the_search_of_one_long_broken_line_takes_linear_time() {
+    let folder = tree([(
+        "a.yaml",
+        format!("{}[bootc {}", " ".repeat(1 << 20), "kind: a, ".repeat(200_000)),
+    )]);
+    shell("ulimit -t 30; exec bootc-config check .").current_dir(&folder).ok();
 }
 
 #[rstest]
@@ -117,100 +151,6 @@ fn ignore_files_count_within_the_folder_and_not_above(#[case] args: &str, #[case
         ("other.yaml", "a: 1"),
     ];
     assert_eq!(found(&files, args).len(), faults);
-}
-
-const OPERATIONS: &str =
-    "- op: replace\n  path: /spec/daemon/statusPollPeriodSeconds\n  value: 0\n";
-
-#[rstest]
-#[case::a_merge_patch("patchesStrategicMerge: [p.yaml]".into(), with_period("0"), "edge/p.yaml:7")]
-#[case::operations("patches: [{path: p.yaml, target: {kind: BootcOperatorConfig}}]".into(), OPERATIONS.into(), "edge/p.yaml:3")]
-#[case::inline_operations(format!("patches:\n- target: {{kind: BootcOperatorConfig}}\n  patch: |-\n    {}", OPERATIONS.replace('\n', "\n    ")), String::new(), "edge/kustomization.yaml:7")]
-#[case::an_inline_merge_patch(format!("patches:\n- patch: |\n    {}", with_period("0").replace('\n', "\n    ")), String::new(), "edge/kustomization.yaml:10")]
-fn a_patch_is_blamed_where_it_is_written(
-    #[case] listing: String,
-    #[case] patch: String,
-    #[case] place: &str,
-    #[values(".", "-k edge")] args: &str,
-) {
-    let (base, overlay) = (with_period("60"), format!("resources: [../base]\n{listing}\n"));
-    let files = [
-        ("base/a.yaml", &*base),
-        ("base/kustomization.yaml", "resources: [a.yaml]"),
-        ("edge/kustomization.yaml", &overlay),
-        ("edge/p.yaml", &patch),
-    ];
-    assert_eq!(found(&files, args), [format!("{place} out-of-range")]);
-}
-
-#[test]
-fn a_patch_needs_no_spec_and_the_hook_finds_its_kustomization() {
-    let (base, patch) = (with_period("60"), format!("{HEAD}$patch: delete\n"));
-    let files = [
-        ("base/a.yaml", &*base),
-        ("edge/kustomization.yaml", "patches: [{path: more/p.yaml}]"),
-        ("edge/more/p.yaml", &patch),
-    ];
-    assert_eq!(found(&files, "--only-ours base/a.yaml edge/more/p.yaml"), [""; 0]);
-}
-
-#[test]
-fn a_rendered_fault_shows_its_base_or_else_the_rendered_text() {
-    let files = [
-        ("base/a.yaml", &*with_period("0")),
-        ("base/kustomization.yaml", "resources: [a.yaml]"),
-        ("edge/kustomization.yaml", "resources: [../base]\nnamePrefix: A-"),
-    ];
-    assert_eq!(
-        found(&files, "-k edge"),
-        ["<kustomize edge>:4 invalid-value", "base/a.yaml:7 out-of-range"]
-    );
-    cli("check -k tests/cases").run().exits(2).says("cannot render");
-}
-
-#[rstest]
-#[case::chart_values("settings: {statusPollPeriodSeconds: {min: 61}}\nmode: monitor", 1)]
-#[case::a_parent_charts_values("bootc-config: {settings: {requiredName: a}}\nother: 1", 1)]
-#[case::values_with_no_limits("crd: {install: false}", 0)]
-#[case::misspelt_values("setings: {}\nmode: monitor", 2)]
-#[case::an_unrelated_policy(
-    "{kind: ClusterAdmissionPolicy, metadata: {name: a}, spec: {module: 'a/b:v1', rules: [{resources: [bootcoperatorconfigs]}]}}",
-    2
-)]
-#[case::settings_outside_spec(
-    "{kind: ClusterAdmissionPolicy, settings: {}, spec: {module: 'a/bootc-config:v1'}}",
-    2
-)]
-#[case::a_setting_outside_settings(
-    "{kind: ClusterAdmissionPolicy, spec: {module: 'a/bootc-config:v1', requiredName: a}}",
-    2
-)]
-#[case::a_renamed_policy(
-    "{kind: ClusterAdmissionPolicy, spec: {module: 'a/b:v1', settings: {requiredName: a}}}",
-    1
-)]
-fn settings_never_fail_open(#[case] settings: &str, #[case] exit: i32) {
-    let folder = tree([("a.yaml", with_period("60")), ("s.yaml", format!("---\n{settings}"))]);
-    cli("check a.yaml --settings s.yaml").current_dir(&folder).run().exits(exit);
-}
-
-#[test]
-fn the_charts_policy_excuses_a_newer_field_but_no_typo() {
-    let policy = std::fs::read_to_string(root().join("deploy/policy.yaml")).unwrap();
-    for (key, exit) in [("newerField", 0), ("statusPollPeriodSecond", 1)] {
-        let folder = tree([
-            ("a.yaml", with_period("60").replace("statusPollPeriodSeconds", key)),
-            ("z.yaml", policy.clone()),
-        ]);
-        for args in [".", "a.yaml --settings z.yaml"] {
-            cli("check")
-                .args(args.split(' '))
-                .current_dir(&folder)
-                .run()
-                .exits(exit)
-                .says("unknown-field");
-        }
-    }
 }
 
 #[test]
