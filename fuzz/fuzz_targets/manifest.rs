@@ -1,6 +1,6 @@
 #![no_main]
 
-use bootc_config::internal::check::{Role, fixed};
+use bootc_config::internal::check::{Role, Target, fixed};
 use bootc_config::internal::edit::Edit;
 use bootc_config::internal::files::config_in_file;
 use bootc_config::{Checker, Code, PolicySettings, Report};
@@ -10,20 +10,21 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     checker.add("a", bytes);
     let report = checker.finish();
     for found in &report.diagnostics {
-        let (excerpt, marked) = &found.location.as_ref().unwrap().excerpt;
+        let (excerpt, marked) = found.location.clone().map(|at| at.excerpt).unwrap_or_default();
         assert!(
             !format!("{found}{excerpt}").contains(char::is_control)
-                && excerpt.get(marked.clone()).is_some()
+                && excerpt.get(marked).is_some()
         );
     }
     // What passes the check must load, and must apply.
-    if report.valid && report.diagnostics.iter().all(|found| found.code != Code::NoInput) {
+    let is_judged = |code| !matches!(code, Code::NoInput | Code::NotRendered);
+    if report.valid && report.diagnostics.iter().all(|found| is_judged(found.code)) {
         assert_eq!(config_in_file("a", bytes).unwrap().iter().count(), report.configs.len());
     }
     // A fix may leave other faults, but never makes a file unreadable.
     let is_broken =
         |report: &Report| report.diagnostics.iter().any(|found| found.code == Code::Syntax);
-    for role in [Role::Named, Role::Found, Role::Patch { targets_us: true }, Role::Kustomization] {
+    for role in [Role::Named, Role::Found, Role::Patch(Target::CONFIG)] {
         let check = |bytes: Vec<u8>| {
             let mut checker = Checker::new(PolicySettings::default());
             checker.add_as(role, "a", bytes);
