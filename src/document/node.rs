@@ -127,14 +127,18 @@ impl<'a> Node<'a> {
         self.get(key).and_then(Node::list).unwrap_or_default()
     }
 
+    /// The first value, at any depth, for which `test` holds.
+    #[cfg(feature = "manifest")]
+    pub(crate) fn find(&self, test: &dyn Fn(&Self) -> bool) -> Option<&Self> {
+        let values = self.entries().iter().map(|entry| &entry.value);
+        let mut children = self.list().unwrap_or_default().iter().chain(values);
+        if test(self) { Some(self) } else { children.find_map(|child| child.find(test)) }
+    }
+
     /// Whether `test` holds for a string at any depth.
     #[cfg(feature = "manifest")]
     pub(crate) fn has_text(&self, test: &dyn Fn(&str) -> bool) -> bool {
-        match &self.data {
-            Data::Text(text) => test(text),
-            Data::List(items) => items.iter().any(|item| item.has_text(test)),
-            _ => self.entries().iter().any(|entry| entry.value.has_text(test)),
-        }
+        self.find(&|node| node.text().is_some_and(test)).is_some()
     }
 
     /// A copy with `value` at `keys`. A key that has to be added takes the value's place.

@@ -109,7 +109,7 @@ impl Limits {
             limits = Some(new);
         };
         let source = Source::new(file, contents).map_err(|fault| vec![fault])?;
-        let warnings = no_errors(source.read(&|_| false, &mut |document, findings| {
+        let mut warnings = no_errors(source.read(&|_| false, &mut |document, findings| {
             if document.get("kind").is_some() {
                 has_objects = true;
                 for object in [document].into_iter().chain(document.list_at("items")) {
@@ -134,6 +134,12 @@ impl Limits {
                 "give bare settings, the chart's values, or a policy or release whose name, module or chart is {POLICY_NAME}"
             );
             return Err(vec![Diagnostic::error(Code::Required, message).help(help)]);
+        }
+        if limits.is_none() {
+            let warning =
+                Diagnostic::warning(Code::NoInput, "the settings are empty, so no limit applies");
+            warnings =
+                source.place(vec![warning.help("check the command that wrote them, or write {}")]);
         }
         Ok(Self { warnings, ..limits.unwrap_or_else(|| PolicySettings::default().into()) })
     }

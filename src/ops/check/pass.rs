@@ -13,6 +13,7 @@ use crate::document::Node;
 use crate::document::manifest::Source;
 use crate::model::CommandLine;
 use crate::ops::file::First;
+use crate::ops::releases::passed_through;
 use crate::ops::workloads;
 use crate::report::{Code, Diagnostic, Findings, Location, Span};
 use crate::rules::objects;
@@ -135,7 +136,8 @@ impl Pass {
         let discard = |item: &Node<'_>| {
             let is_other = objects::is_irrelevant(item)
                 && !relevance::concerns_us(item)
-                && inline_patches(item).is_empty();
+                && inline_patches(item).is_empty()
+                && passed_through(item).is_none();
             is_other.then(|| summary.borrow_mut().skip(item.text_at("kind"))).is_some()
         };
         let found = source.read(&discard, &mut |document, findings| {
@@ -169,8 +171,10 @@ impl Pass {
 
     /// Judges an object of another kind, and says whether it concerned us.
     fn other(&mut self, object: &Node<'_>, source: &Source<'_>, findings: &mut Findings) -> bool {
-        if let Some(Workload { command, .. }) = workloads::read(object) {
-            self.enforced.judge_flags(object, object.text_at("kind").unwrap_or_default(), findings);
+        if let Some((kind, Workload { command, .. })) =
+            workloads::kind_of(object).zip(workloads::read(object))
+        {
+            self.enforced.judge_flags(object, kind, findings);
             self.commands.push(command);
             return true;
         }
@@ -179,6 +183,7 @@ impl Pass {
         self.is_partial |= patches.held;
         let mut learning = Findings::default();
         let is_learnt = self.learnt.learn(object, source, &mut learning);
+        findings.shared.append(&mut learning.shared);
         let found = learning.into_vec().into_iter();
         found.filter(|it| it.is_error() || !self.has_given_limits).for_each(|it| findings.push(it));
         is_learnt || patches.held
@@ -202,7 +207,7 @@ impl Pass {
             for object in [document].into_iter().chain(document.list_at("items")) {
                 patches.within(object, findings);
             }
-            if let Some(target) = target.or(document.list().map(|_| Target::UNKNOWN)) {
+            if let Some(target) = target.or(document.list().map(|_| Target::default())) {
                 patches.document(document, target, findings);
             }
         });

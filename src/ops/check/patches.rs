@@ -7,7 +7,7 @@ use super::target::{Aim, Target};
 use crate::document::manifest::Source;
 use crate::document::{Data, Entry, Node};
 use crate::model::{COMPONENT_LABEL, COMPONENTS, Component, FIELDS, NAME_LABEL, SECTIONS};
-use crate::ops::releases::{is_application_set, patched_settings};
+use crate::ops::releases::{is_application_set, passed_through, patched_settings};
 use crate::ops::workloads;
 use crate::report::{Code, Diagnostic, Findings, Severity, Span};
 use crate::syntax::spelling::certainly;
@@ -33,6 +33,9 @@ impl<'r> Patches<'r> {
     pub(super) fn within(&mut self, object: &Node<'_>, findings: &mut Findings) {
         for path in replaced_paths(object) {
             self.not_rendered("a replacement writes this value", path.span, findings);
+        }
+        if let Some(value) = passed_through(object) {
+            self.not_rendered("a chart renders this value", value.span, findings);
         }
         for (patch, target) in inline_patches(object) {
             let Some(text) = patch.text() else {
@@ -67,8 +70,7 @@ impl<'r> Patches<'r> {
             {
                 let named = Target::named_by(patch);
                 // A target overrides the patch's own name, but our kind is never written by chance.
-                let workload =
-                    if target == Target::default() { named.workload } else { target.workload };
+                let workload = if target.is_stated { target.workload } else { named.workload };
                 self.written(
                     &[without_directives(patch)],
                     Target { workload, ..target.or(named) },
@@ -77,7 +79,8 @@ impl<'r> Patches<'r> {
             }
             return;
         };
-        let (mut target, mut written) = (target, Vec::new());
+        let mut target = if target.is_stated { target } else { Target::UNKNOWN };
+        let mut written = Vec::new();
         for operation in operations {
             let Some((path, pointer)) = operation.get("path").and_then(|it| Some((it, it.text()?)))
             else {

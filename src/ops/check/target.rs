@@ -27,13 +27,16 @@ pub(crate) enum Aim {
 pub struct Target {
     pub(crate) config: Aim,
     pub(crate) workload: Aim,
+    pub(super) is_stated: bool,
 }
 
 impl Target {
     /// One that names our kind.
-    pub const CONFIG: Self = Self { config: Aim::Certain, workload: Aim::Elsewhere };
-    /// That of operations whose kustomization is not among the inputs.
-    pub(super) const UNKNOWN: Self = Self { config: Aim::Possible, workload: Aim::Possible };
+    pub const CONFIG: Self =
+        Self { config: Aim::Certain, workload: Aim::Elsewhere, is_stated: true };
+    /// That of operations for which none is stated among the inputs.
+    pub(super) const UNKNOWN: Self =
+        Self { config: Aim::Possible, workload: Aim::Possible, is_stated: false };
 
     pub(super) fn read(selector: &Node<'_>) -> Self {
         let text = |key| selector.text_at(key).filter(|text| !text.is_empty());
@@ -52,7 +55,7 @@ impl Target {
             true => workload(kind, text("name"), has_our_label),
             false => Aim::Elsewhere,
         };
-        Self { config, workload }
+        Self { config, workload, is_stated: true }
     }
 
     /// That of a merge patch, which names an object.
@@ -67,12 +70,16 @@ impl Target {
             }
             _ => Aim::Elsewhere,
         };
-        Self { config, workload }
+        Self { config, workload, is_stated: false }
     }
 
     /// That of a patch which is listed with both.
     pub(crate) fn or(self, other: Self) -> Self {
-        Self { config: self.config.max(other.config), workload: self.workload.max(other.workload) }
+        Self {
+            config: self.config.max(other.config),
+            workload: self.workload.max(other.workload),
+            is_stated: self.is_stated || other.is_stated,
+        }
     }
 }
 

@@ -64,7 +64,13 @@ pub(super) fn unused(
             warnings.push(Diagnostic { location, ..warning.help(help) });
         }
     });
-    [warnings, rest.diagnostics].concat()
+    // A listed cluster may well lie behind a link.
+    let is_used = |found: &Diagnostic| {
+        let real = found.location.as_ref().and_then(|at| drafts.files.real(at.path.as_ref()?));
+        real.is_some_and(|real| used.iter().any(|file| file.starts_with(&real)))
+    };
+    warnings.extend(rest.diagnostics.into_iter().filter(|found| !is_used(found)));
+    warnings
 }
 
 /// Calls `visit` on each file that can matter, with its real path.

@@ -12,7 +12,7 @@ use super::plan::Plan;
 use super::request::Request;
 use super::{gather, rendered};
 use crate::ops::check::report::Report;
-use crate::report::{Code, Diagnostic, escape};
+use crate::report::{Code, Diagnostic, MAX_DIAGNOSTICS, escape};
 
 /// A fix can uncover another, as a misspelt section hides its fields. No chain is this long.
 const MAX_ROUNDS: usize = 16;
@@ -42,9 +42,21 @@ pub struct Outcome {
     /// What [`Fixing::Preview`] would change.
     #[serde(skip)]
     pub preview: Option<Vec<Rewrite>>,
-    /// A file of the first cluster that has a diagnostic with no place, for formats that need one.
+    /// Each diagnostic that lies in no file on disk, with a file of its cluster.
     #[serde(skip)]
-    pub anchor: Option<PathBuf>,
+    anchors: Vec<(Diagnostic, PathBuf)>,
+}
+
+impl Outcome {
+    /// That of a check which could not start.
+    pub fn failure(faults: Vec<Diagnostic>) -> Self {
+        Self { report: Report::failure(faults), ..Self::default() }
+    }
+
+    /// The file that stands in for `diagnostic`'s, if that has none on disk.
+    pub fn anchor(&self, diagnostic: &Diagnostic) -> Option<&Path> {
+        self.anchors.iter().find(|(own, _)| own == diagnostic).map(|(_, path)| &**path)
+    }
 }
 
 /// The verdict on one cluster.
@@ -84,7 +96,10 @@ impl Request {
                 let (last, fixed) = run.fix(&first, save);
                 let mut outcome = Outcome { fixed: Some(fixed), ..last.unwrap_or(first) };
                 outcome.report.valid &= run.drafts.refused.is_empty();
-                outcome.report.diagnostics.extend(run.drafts.refused.into_values());
+                for (path, fault) in run.drafts.refused {
+                    outcome.report.diagnostics.push(fault.clone());
+                    outcome.anchors.push((fault, path));
+                }
                 outcome
             }
         })
@@ -130,10 +145,18 @@ impl Run<'_> {
             };
             let path = escape(&first.to_string_lossy(), 1024);
             for found in report.diagnostics.iter_mut().filter(|it| it.location.is_none()) {
-                outcome.anchor = outcome.anchor.take().or_else(|| file_of(first, drafts.files));
                 if (is_listed || plan.clusters.len() > 1) && found.code != Code::Io {
                     found.message = format!("in {path}: {}", found.message);
                 }
+            }
+            let is_adrift = |it: &&Diagnostic| match &it.location {
+                Some(at) => at.path.is_none() && cluster.rendering.is_some(),
+                None => true,
+            };
+            let room = (2 * MAX_DIAGNOSTICS).saturating_sub(outcome.anchors.len());
+            let mut adrift = report.diagnostics.iter().filter(is_adrift).take(room).peekable();
+            if let Some(file) = adrift.peek().and_then(|_| file_of(first, drafts.files)) {
+                outcome.anchors.extend(adrift.map(|it| (it.clone(), file.clone())));
             }
             let errors = report.diagnostics.iter().filter(|it| it.is_error()).count();
             let (valid, warnings) =

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use bootc_config::internal::check::{Fixing, LoadRestrictor, Outcome, Rendering, Request, STDIN};
-use bootc_config::{Code, Diagnostic, Report};
+use bootc_config::{Code, Diagnostic};
 
 use crate::judge::Exit;
 use crate::print::check::{Format, show};
@@ -66,9 +66,7 @@ pub fn run(args: Args) -> Exit {
     let (outcome, least) = match check(args) {
         Ok(outcome) if outcome.report.valid => (outcome, Exit::Fine),
         Ok(outcome) => (outcome, Exit::Fault),
-        Err(faults) => {
-            (Outcome { report: Report::failure(faults), ..Outcome::default() }, Exit::CouldNotRun)
-        }
+        Err(faults) => (Outcome::failure(faults), Exit::CouldNotRun),
     };
     let exit = Exit::of(&outcome.report.diagnostics).max(least);
     show(&outcome, format, exit);

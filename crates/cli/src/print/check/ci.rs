@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::print::title;
 use crate::read::files::roots::from_checkout;
 
-/// Rendered text and standard input have only a name.
+/// Standard input has only a name.
 fn file(at: &Location) -> PathBuf {
     at.path.as_deref().map_or_else(|| at.file.clone().into(), from_checkout)
 }
@@ -30,24 +30,27 @@ fn level(diagnostic: &Diagnostic) -> &'static str {
 }
 
 /// Each diagnostic as a workflow command, which GitHub shows on the line of a pull request.
-pub fn github(diagnostics: &[Diagnostic]) -> String {
+pub fn github(outcome: &Outcome) -> String {
     let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     let render = |diagnostic: &Diagnostic| {
-        let place = diagnostic.location.as_ref().map(|at| {
-            let file = data(&escape(&file(at).to_string_lossy(), 1024))
+        let own = diagnostic.location.as_ref().map(|at| (file(at), at.line, at.column));
+        let rendered =
+            own.as_ref().and(outcome.anchor(diagnostic)).map(|path| (from_checkout(path), 1, 1));
+        let place = rendered.or(own).map(|(path, line, column)| {
+            let file = data(&escape(&path.to_string_lossy(), 1024))
                 .replace(':', "%3A")
                 .replace(',', "%2C");
-            format!("file={file},line={},col={},", at.line, at.column)
+            format!("file={file},line={line},col={column},")
         });
         let (place, message) = (place.unwrap_or_default(), data(&full_text(diagnostic)));
         format!("::{} {place}title={}::{message}\n", level(diagnostic), diagnostic.code)
     };
-    diagnostics.iter().map(render).collect()
+    outcome.report.diagnostics.iter().map(render).collect()
 }
 
 /// SARIF 2.1.0.
-pub fn sarif(Outcome { report, anchor, .. }: &Outcome, has_run: bool) -> Value {
-    let anchor = anchor.as_deref().map_or_else(|| UNNAMED_INPUT.into(), from_checkout);
+pub fn sarif(outcome: &Outcome, has_run: bool) -> Value {
+    let report = &outcome.report;
     let used =
         Code::ALL.iter().filter(|(code, _)| report.diagnostics.iter().any(|it| it.code == *code));
     let rules: Value = used
@@ -59,7 +62,7 @@ pub fn sarif(Outcome { report, anchor, .. }: &Outcome, has_run: bool) -> Value {
             "tool": {"driver": {"name": "bootc-config", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
             "invocations": [{"executionSuccessful": has_run}],
             "columnKind": "unicodeCodePoints",
-            "results": report.diagnostics.iter().map(|it| result(it, &anchor)).collect::<Value>(),
+            "results": report.diagnostics.iter().map(|it| result(it, outcome.anchor(it))).collect::<Value>(),
         }],
     })
 }
@@ -73,15 +76,16 @@ fn artifact(path: &Path) -> Value {
 }
 
 /// GitHub refuses the whole file if one result has no location, so such a one is put at `anchor`.
-fn result(diagnostic: &Diagnostic, anchor: &Path) -> Value {
+fn result(diagnostic: &Diagnostic, anchor: Option<&Path>) -> Value {
     let region = |at: &Location| json!({"startLine": at.line, "startColumn": at.column, "endLine": at.end_line, "endColumn": at.end_column});
     let place = |at: &Location| json!([{"physicalLocation": {"artifactLocation": artifact(&file(at)), "region": region(at)}}]);
     // In a message, square brackets make a link.
     let text = full_text(diagnostic).replace('[', "\\[").replace(']', "\\]");
     let mut result =
         json!({"ruleId": diagnostic.code, "level": level(diagnostic), "message": {"text": text}});
-    let Some(at) = &diagnostic.location else {
-        result["locations"] = json!([{"physicalLocation": {"artifactLocation": artifact(anchor), "region": {"startLine": 1}}}]);
+    let (Some(at), None) = (&diagnostic.location, anchor) else {
+        let file = anchor.map_or_else(|| UNNAMED_INPUT.into(), from_checkout);
+        result["locations"] = json!([{"physicalLocation": {"artifactLocation": artifact(&file), "region": {"startLine": 1}}}]);
         return result;
     };
     result["locations"] = place(at);

@@ -41,7 +41,7 @@ pub fn show(outcome: &Outcome, format: Format, exit: Exit) {
             print(&json(&WithDiff { outcome, diff }));
         }
         Format::Sarif => print(&json(&ci::sarif(outcome, exit != Exit::CouldNotRun))),
-        Format::Github => print(&(ci::github(&report.diagnostics) + &summary(report, false))),
+        Format::Github => print(&(ci::github(outcome) + &summary(report, false))),
         Format::Text if exit == Exit::CouldNotRun => {
             log(&(mended + &underlined(&report.diagnostics) + &clusters))
         }

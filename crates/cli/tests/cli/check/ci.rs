@@ -31,8 +31,13 @@ fn sarif_has_the_rule_the_place_and_the_fix() {
 #[case::no_configuration("apps --require-config", "apps/pod.yaml")]
 #[case::a_missing_file("gone.yaml", "gone.yaml")]
 #[case::a_failed_render("-k apps", "apps/pod.yaml")]
+#[case::rendered_text("-k site", "site/kustomization.yaml")]
 fn every_sarif_result_has_a_location(#[case] args: &str, #[case] file: &str) {
-    let folder = tree([("apps/pod.yaml", "apiVersion: v1\nkind: Pod\n")]);
+    let folder = tree([
+        ("apps/pod.yaml", "apiVersion: v1\nkind: Pod\n"),
+        ("site/kustomization.yaml", "resources: [a.yaml]\nnamePrefix: A-"),
+        ("site/a.yaml", &with_period("1")),
+    ]);
     let log = cli(&format!("check -o sarif {args}")).current_dir(&folder).run().json();
     assert_eq!(
         log["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],

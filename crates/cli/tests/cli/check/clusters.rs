@@ -99,3 +99,10 @@ fn helm_runs_only_when_it_is_enabled() {
     };
     assert_eq!([run(""), run("--enable-helm")], [["io"], ["<kustomize .>:7 out-of-range"]]);
 }
+
+#[test]
+fn a_listed_cluster_may_lie_behind_a_link() {
+    let folder = tree([(NAME, "clusters: [{path: lab}]"), (".lab/a.yaml", &with_period("60"))]);
+    let script = "ln -s ../.lab repo/lab; bootc-config check repo --deny-warnings; bootc-config check .lab --require-config";
+    shell(script).current_dir(&folder).ok().says("in repo/lab/a.yaml");
+}

@@ -62,6 +62,7 @@ fn the_charts_policy_excuses_a_newer_field_but_no_typo() {
 #[case::a_variable(daemon("--bootc-poll-interval, '${POLL}'"), &["m/w.yaml:11 not-rendered?"])]
 #[case::a_variables_default(daemon("'--bootc-poll-interval=${POLL:=1s}'"), &["m/w.yaml:11 out-of-range", "m/w.yaml:11 not-rendered?"])]
 #[case::a_value_from_the_environment(daemon("--bootc-poll-interval=$(POLL)"), &["m/w.yaml:11 not-rendered?"])]
+#[case::a_kind_in_the_wrong_case(daemon("--bootc-poll-interval=1s").replace("DaemonSet", "daemonset"), &["m/w.yaml:11 out-of-range"])]
 #[case::no_flag_so_the_default(daemon("--verbose"), &["out-of-range"])]
 #[case::someone_elses(daemon("--bootc-poll-interval=1m").replace("name: bootc-operator,", "name: web,"), &["out-of-range"])]
 fn a_limit_binds_the_operators_own_flags(#[case] text: String, #[case] expected: &[&str]) {
@@ -140,6 +141,9 @@ fn a_release_of_our_chart_supplies_the_limits(
 #[case::a_typo_in_a_string(APPLICATION, "source:\n    chart: bootc-config\n    helm:\n      values: |\n        settings:\n          requiredNmae: a", &["z.yaml:9 unknown-field"])]
 #[case::another_chart(RELEASE, "chart: {spec: {chart: bootc-operator}}\n  values: {settings: {requiredName: a}}", &[])]
 #[case::the_users_own_chart(RELEASE, "chart: {spec: {chart: ./charts/bootc-config}}\n  values: {poll: 60}", &[])]
+#[case::the_operators_flags(RELEASE, "chartRef: {name: bootc-operator}\n  values: {args: [--allow-insecure-registry]}", &["z.yaml:5 not-rendered?"])]
+#[case::someone_elses_flags(RELEASE, "chartRef: {name: web}\n  values: {args: [--allow-insecure-registry]}", &[])]
+#[case::a_configuration_as_a_value(APPLICATION, "source: {chart: raw, helm: {valuesObject: {a: {apiVersion: node.bootc.dev/v1alpha1, kind: BootcOperatorConfig, spec: {}}}}}", &["z.yaml:4 not-rendered?"])]
 #[case::a_plain_folder(APPLICATION, "source: {path: apps/bootc-config}", &[])]
 fn only_our_charts_values_are_judged(
     #[case] head: &str,
@@ -183,4 +187,12 @@ fn resolve_gives_up_on_a_pipe_that_stalls() {
     let folder = tempfile::tempdir().unwrap();
     let script = "mkfifo pipe; timeout 60 bootc-config resolve --file pipe --timeout 10ms";
     shell(script).current_dir(&folder).run().exits(2).says("timed-out");
+}
+
+#[test]
+fn settings_that_a_failed_export_left_empty_are_warned_of() {
+    assert_eq!(
+        found(&[("a.yaml", &with_period("60")), ("s", "")], "a.yaml --settings s"),
+        ["s:1 no-input?"]
+    );
 }

@@ -15,6 +15,7 @@ const OPERATIONS: &str =
 #[case::inline_operations(format!("patches:\n- target: {{kind: BootcOperatorConfig}}\n  patch: |-\n    {}", OPERATIONS.replace('\n', "\n    ")), String::new(), "edge/kustomization.yaml:7")]
 #[case::an_inline_merge_patch(format!("patches:\n- patch: |\n    {}", with_period("0").replace('\n', "\n    ")), String::new(), "edge/kustomization.yaml:10")]
 #[case::a_pattern("patches: [{path: p.yaml, target: {kind: 'Bootc.*', name: c.*}}]".into(), OPERATIONS.into(), "edge/p.yaml:3")]
+#[case::no_target("patches: [{path: p.yaml, target: {}}]".into(), OPERATIONS.into(), "edge/p.yaml:3")]
 #[case::a_name_alone("patches: [{path: p.yaml, target: {name: cluster}}]".into(), OPERATIONS.into(), "edge/p.yaml:3")]
 #[case::double_quotes(format!("patches:\n- target: {{kind: BootcOperatorConfig}}\n  patch: {OPERATIONS:?}"), String::new(), "edge/kustomization.yaml:4")]
 #[case::folded_text("patches:\n- target: {group: node.bootc.dev}\n  patch: >-\n    - {op: add, path: /spec/daemon/statusPollPeriodSeconds,\n    value: 0}".into(), String::new(), "edge/kustomization.yaml:6")]
