@@ -115,6 +115,8 @@ fn causes_that_are_hard_to_see_are_named() {
         (format!("$ kubectl get bootcoperatorconfig -o yaml\n{good}"), "shell command"),
         (good.replace("Seconds:", "Seconds"), "no colon"),
         (good.replace("spec:", "spec"), "no colon"),
+        (format!("apiVersion: v1\nkind: Pod\n--\n{good}"), "separator"),
+        (good.replace("  daemon", "<<<<<<< HEAD\n  daemon"), "merge conflict"),
         (format!("// note\n{good}"), "// comment"),
         (format!("{{{{- if .Values.on }}}}\n{good}{{{{- end }}}}\n"), "unrendered template"),
         (

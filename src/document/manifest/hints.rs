@@ -82,6 +82,14 @@ fn is_key_alone(line: &str) -> bool {
 }
 
 fn cause(line: &str, code: Code) -> Option<(&'static str, &'static str)> {
+    if code == Code::Syntax && matches!(line.trim_end(), "--" | "\u{2014}" | "\u{2014}-") {
+        return Some(("a separator that is not ---", "write three dashes"));
+    }
+    if code == Code::Syntax
+        && ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|mark| line.starts_with(mark))
+    {
+        return Some(("a merge conflict", "keep one side, and remove the markers"));
+    }
     if line.contains("{{") || line.contains("${") || line.contains("{%") {
         return Some((
             "an unrendered template",

@@ -9,7 +9,7 @@ use granit_parser::{
 };
 
 use super::dialect::{self, Context, Dialect};
-use super::fault::syntax;
+use super::fault::{explained, syntax};
 use super::scalar;
 use crate::document::limits::{MAX_DEPTH, MAX_VALUES};
 use crate::document::{Data, Entry, Node, limits};
@@ -104,7 +104,7 @@ impl<'a> Builder<'_, 'a> {
             match self.next()? {
                 (Event::StreamEnd { .. }, ..) => break,
                 (Event::DocumentStart { .. }, range, _) if document.is_some() => {
-                    let fault = syntax(
+                    let fault = explained(
                         "kubectl would drop everything from here on",
                         range.start,
                         range.end,

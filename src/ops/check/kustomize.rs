@@ -1,6 +1,6 @@
 //! Kustomizations, and the other objects that hold kustomize's patches.
 
-use super::target::Target;
+use super::target::{Aim, Target};
 use crate::document::Node;
 use crate::document::manifest::Source;
 use crate::ops::releases::{argo_sources, helm_release};
@@ -74,6 +74,12 @@ pub(super) fn inline_patches<'r, 'a>(object: &'r Node<'a>) -> Vec<(&'r Node<'a>,
         Some((patch.get("patch").or(is_itself.then_some(patch))?, target(patch)))
     };
     patches.into_iter().filter_map(written).collect()
+}
+
+/// The `path` of a PatchTransformer that is aimed at a configuration.
+pub(super) fn transformer_file<'r, 'a>(object: &'r Node<'a>) -> Option<&'r Node<'a>> {
+    let path = object.get("path").filter(|_| object.text_at("kind") == Some("PatchTransformer"));
+    path.filter(|_| target(object).config >= Aim::Likely)
 }
 
 /// The paths below a configuration's `spec` into which a document's `replacements` copy a value.

@@ -1,7 +1,7 @@
 //! Judges what a patch would write to a configuration, or to the flags of a workload.
 
 use super::cluster::Enforced;
-use super::kustomize::{inline_patches, replaced_paths};
+use super::kustomize::{inline_patches, replaced_paths, transformer_file};
 use super::relevance::{mentions_us, names_our_things};
 use super::target::{Aim, Target};
 use crate::document::manifest::Source;
@@ -33,6 +33,9 @@ impl<'r> Patches<'r> {
     pub(super) fn within(&mut self, object: &Node<'_>, findings: &mut Findings) {
         for path in replaced_paths(object) {
             self.not_rendered("a replacement writes this value", path.span, findings);
+        }
+        if let Some(path) = transformer_file(object) {
+            self.not_rendered("a transformer applies this file", path.span, findings);
         }
         if let Some(value) = passed_through(object) {
             self.not_rendered("a chart renders this value", value.span, findings);

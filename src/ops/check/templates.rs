@@ -43,9 +43,17 @@ fn caused_by_action<'d>(
             fault.location.as_ref().map(|at| (at.excerpt.0.as_str(), at.excerpt.1.clone()));
         let (line, marked) = excerpt.unwrap_or_default();
         match fault.code {
-            Code::Syntax => has_structural_action || line.contains("{{"),
+            Code::Syntax => has_structural_action || may_break_its_line(line),
             _ => line[marked].contains("{{"),
         }
+    })
+}
+
+/// Within quotes, an action does so only if it has quotes of its own.
+fn may_break_its_line(line: &str) -> bool {
+    line.split_once("{{").is_some_and(|(before, after)| {
+        let mut actions = after.split("{{").filter_map(|rest| rest.split("}}").next());
+        !before.contains(['"', '\'']) || actions.any(|action| action.contains(['"', '\'']))
     })
 }
 

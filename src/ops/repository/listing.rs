@@ -143,6 +143,9 @@ impl<'p> Listing<'p> {
                     (Some(_), Some(root)) if files.is_folder(&path) => {
                         self.walk(&path, root, files, unread)
                     }
+                    (Some(_), _) if !is_manifest(&path) && !files.is_folder(&path) => {
+                        unread.push((path, EntryKind::Special))
+                    }
                     _ => self.coverage = self.coverage.max(Coverage::Incomplete),
                 }
             }

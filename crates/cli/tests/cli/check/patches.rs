@@ -157,3 +157,12 @@ fn a_value_that_is_missing_before_rendering_is_warned_of() {
     let files = [("kustomization.yaml", "resources: [a.yaml]"), ("a.yaml", &with_period(""))];
     assert_eq!(found(&files, "-k ."), ["a.yaml:7 empty-value?"]);
 }
+
+#[test]
+fn the_file_of_a_transformer_is_not_passed_over() {
+    let transformer = "kind: PatchTransformer\npath: p.txt\ntarget: {kind: BootcOperatorConfig}\n";
+    assert_eq!(
+        found(&[("t.yaml", transformer), ("p.txt", OPERATIONS)], "."),
+        ["t.yaml:2 not-rendered?"]
+    );
+}

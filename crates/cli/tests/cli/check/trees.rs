@@ -61,6 +61,8 @@ fn every_recorded_tree_gets_its_outcome(
 #[case::braces_in_an_annotation(with_period("0").replace("spec:", "  annotations: {a: \"{{ b }}\"}\nspec:"), Some("8 out-of-range"))]
 #[case::an_indented_start("  apiVersion: node.bootc.dev/v1alpha1\n  kind: BootcOperatorConfig\nspec: {}\n".into(), Some("3 syntax"))]
 #[case::braces_beside_our_syntax_error(with_period("[").replace("spec:", "  annotations:\n    a: see {{ b }}\n    c: |\n      {{ d }}\nspec:"), Some("11 syntax"))]
+#[case::quoted_braces_on_the_broken_line(with_period("1").replace("spec:", "  labels: {a: '{{ b }}', c: [}\nspec:"), Some("5 syntax"))]
+#[case::an_action_with_quotes_in_quotes(with_period("1").replace("cluster", "\"{{ include \"a\" . }}\""), Some("4 not-rendered?"))]
 #[case::a_broken_workload(daemon("--bootc-poll-interval=1s]"), Some("11 syntax"))]
 #[case::a_templated_workload(
     daemon("'--bootc-poll-interval={{ .Values.poll }}'"),
@@ -107,11 +109,16 @@ fn a_utf_16_file_counts() {
 fn what_a_walk_cannot_read_is_reported_unless_it_was_read_by_another_path() {
     let folder =
         tree([("site/real/a.yaml", with_period("60")), ("other/a.yaml", with_period("0"))]);
-    let script = "cd site; mkfifo c.yaml notes; ln -s gone d.yaml; ln -s ../other e; ln -s real f; ln -s . g; timeout 60 bootc-config check . -o json";
+    let script = "cd site; mkfifo c.yaml notes p; echo 'patches: [{path: p}]' > Kustomization; ln -s gone d.yaml; ln -s ../other e; ln -s real f; ln -s . g; timeout 60 bootc-config check . -o json";
     let report = shell(script).current_dir(&folder).ok().json();
-    assert_eq!(described(&report), ["c.yaml:1 skipped?", "d.yaml:1 skipped?", "e:1 skipped?"]);
-    assert_eq!(report["summary"]["skippedFiles"], 5);
-    cli("check site --deny-warnings --exclude [cd].yaml --exclude e/").current_dir(&folder).ok();
+    assert_eq!(
+        described(&report),
+        ["c.yaml:1 skipped?", "d.yaml:1 skipped?", "e:1 skipped?", "p:1 skipped?"]
+    );
+    assert_eq!(report["summary"]["skippedFiles"], 7);
+    cli("check site --deny-warnings --exclude [cd].yaml --exclude e/ --exclude p")
+        .current_dir(&folder)
+        .ok();
 }
 
 #[test]
