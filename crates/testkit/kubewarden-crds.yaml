@@ -28,6 +28,7 @@ spec:
                 timeoutSeconds: {type: integer}
                 backgroundAudit: {type: boolean}
                 settings: &any {type: object, x-kubernetes-preserve-unknown-fields: true}
+                objectSelector: *any
                 rules: {type: array, items: *any}
                 matchConditions: {type: array, items: *any}
                 contextAwareResources: {type: array, items: *any}
@@ -41,6 +42,20 @@ spec:
   group: policies.kubewarden.io
   scope: Cluster
   names: {kind: PolicyServer, plural: policyservers}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: clusteradmissionpolicygroups.policies.kubewarden.io
+spec:
+  group: policies.kubewarden.io
+  scope: Cluster
+  names: {kind: ClusterAdmissionPolicyGroup, plural: clusteradmissionpolicygroups}
   versions:
     - name: v1
       served: true

@@ -54,21 +54,16 @@ pub fn breaches(object: &Json, settings: &PolicySettings) -> Vec<Diagnostic> {
     found
 }
 
-/// The values that would reach a pod against a limit: from the `stored` configuration or else the
-/// defaults, and from the flags of each of `commands`.
+/// The limits that the flags of `commands` break, and in a cluster with no configuration the defaults.
+/// A flag whose value cannot be read gives a warning.
 pub fn pod_breaches(
-    stored: Option<&Json>,
     commands: &[&CommandLine],
+    has_no_config: bool,
     settings: &PolicySettings,
 ) -> Vec<Diagnostic> {
-    let mut found = match stored {
-        Some(object) => breaches(object, settings),
-        None => of_defaults(commands, settings),
-    };
-    found.extend(commands.iter().flat_map(|command| of_flags(command, settings)));
-    found
-        .retain(|it| it.is_error() && matches!(it.code, Code::OutOfRange | Code::InsecureRegistry));
-    found
+    let defaults = has_no_config.then(|| of_defaults(commands, settings)).into_iter().flatten();
+    let flags = commands.iter().flat_map(|command| of_flags(command, settings));
+    defaults.chain(flags).filter(|it| it.is_error() || it.code == Code::NotRendered).collect()
 }
 
 /// Each limit as the settings spell it, in one order. Equal lists bind equally.

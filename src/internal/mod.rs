@@ -14,6 +14,7 @@ pub mod check;
 pub mod installed {
     pub use crate::cluster::audit::{breaches, is_our_policy, limits, load, pod_breaches};
     pub use crate::cluster::precedence::Precedence;
+    pub use crate::ops::installed::{broken_limits, resolve_stored};
     pub use crate::rules::crd::Crd;
     pub use crate::rules::policy::{POLICY_NAME, SETTINGS_ANNOTATION};
 }

@@ -9,6 +9,8 @@ pub(crate) mod edit;
 #[cfg(feature = "files")]
 pub(crate) mod file;
 #[cfg(feature = "manifest")]
+pub(crate) mod installed;
+#[cfg(feature = "manifest")]
 pub(crate) mod pinned;
 #[cfg(feature = "manifest")]
 mod releases;

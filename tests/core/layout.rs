@@ -1,4 +1,4 @@
-//! Imports in the core run one way.
+//! Imports in the core and in the command line run one way.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -15,12 +15,18 @@ fn stem(path: &Path) -> String {
     path.file_stem().unwrap().to_str().unwrap().into()
 }
 
-/// The name after each `prefix` in a file, or in all of a folder.
-fn imports(path: &Path, prefix: &str) -> Vec<String> {
-    if path.is_dir() {
-        return entries(path).iter().flat_map(|path| imports(path, prefix)).collect();
+/// The text of a file, or of all of a folder, less the unit tests.
+fn source(path: &Path) -> String {
+    match () {
+        () if ["tests", "fixtures", "simulation"].contains(&&*stem(path)) => String::new(),
+        () if path.is_dir() => entries(path).iter().map(|path| source(path)).collect(),
+        () => std::fs::read_to_string(path).unwrap(),
     }
-    let text = std::fs::read_to_string(path).unwrap();
+}
+
+/// The name after each `prefix` there.
+fn imports(path: &Path, prefix: &str) -> Vec<String> {
+    let text = source(path);
     let names = |rest: &str| -> Vec<String> {
         let word = |text: &str| {
             text.trim().chars().take_while(|c| c.is_alphanumeric() || *c == '_').collect()
@@ -33,17 +39,43 @@ fn imports(path: &Path, prefix: &str) -> Vec<String> {
     text.split(prefix).skip(1).flat_map(names).collect()
 }
 
-#[test]
-fn each_stage_imports_only_those_before_it() {
-    let mut found: Vec<_> = entries(&root().join("src")).iter().map(|path| stem(path)).collect();
-    found.retain(|name| !STAGES.contains(&&**name));
+#[rstest::rstest]
+#[case::the_core("src", &STAGES, ["internal", "lib"])]
+#[case::the_command_line("crates/cli/src", &["snapshot", "read", "judge", "write", "print", "commands"], ["lib", "main"])]
+fn each_stage_imports_only_those_before_it(
+    #[case] folder: &str,
+    #[case] stages: &[&str],
+    #[case] others: [&str; 2],
+) {
+    let mut found: Vec<_> = entries(&root().join(folder)).iter().map(|path| stem(path)).collect();
+    found.retain(|name| !stages.contains(&&**name));
     found.sort();
-    assert_eq!(found, ["internal", "lib"]);
-    for (index, stage) in STAGES.iter().enumerate() {
-        let used = imports(&root().join("src").join(stage), "crate::");
+    assert_eq!(found, others);
+    for (index, stage) in stages.iter().enumerate() {
+        let used = imports(&root().join(folder).join(stage), "crate::");
         assert_eq!(used.is_empty(), index == 0);
         // A nested module has no shorter way to the rest of its own stage. The next test covers that.
-        assert!(used.iter().all(|name| STAGES[..=index].contains(&&**name)), "{stage}: {used:?}");
+        assert!(used.iter().all(|name| stages[..=index].contains(&&**name)), "{stage}: {used:?}");
+    }
+}
+
+#[test]
+fn judging_does_no_io_reads_no_clock_and_words_no_message() {
+    let source = source(&root().join("crates/cli/src/judge"));
+    let io = [
+        "async",
+        "crate::read",
+        "std::fs",
+        "std::io",
+        "std::env",
+        "std::process",
+        "tokio",
+        "print",
+    ];
+    let (clocks, words) =
+        (["Instant", "SystemTime", "now()"], ["Diagnostic::", ".help(", "Display"]);
+    for forbidden in io.iter().chain(&clocks).chain(&words) {
+        assert!(source.contains("fn next_step") && !source.contains(forbidden), "{forbidden}");
     }
 }
 

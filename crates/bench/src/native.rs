@@ -28,6 +28,13 @@ fn memory(work: &str, mut command: Command, goal: u64) {
 }
 
 pub fn run() {
+    let bytes = std::fs::metadata(tool("bootc-config").get_program()).unwrap().len();
+    row(
+        "Size of the static binary",
+        &format!("{:.1} MB", bytes as f64 / 1e6),
+        "at most 8 MB",
+        bytes <= 8_000_000,
+    );
     let cluster = Cluster::with(Crd::Ours);
     cluster.kubectl("apply -f").arg(MANIFEST).ok();
     // The time includes `true` itself, which only counts against us.
@@ -36,7 +43,7 @@ pub fn run() {
         "`exec`, beside `kubectl get --raw`",
         100,
         [exec(), cluster.kubectl(&format!("get --raw {CONFIGS}"))],
-        Some(1.0),
+        Some(0.3),
     );
     memory("`exec`", exec(), 20);
 
@@ -76,16 +83,26 @@ fn doctor(cluster: &Cluster) {
     cluster.kubectl("apply -k tests/operator").ok();
     std::thread::scope(|scope| {
         let nodes = Nodes::start(scope, cluster);
-        nodes.add_fleet(5000, &cluster.tool("bootc-config", "exec daemon -- true").ok().stderr);
+        let (message, volume) = (cluster.file("message", ""), tempfile::tempdir().unwrap());
+        cluster
+            .tool("bootc-config", "install")
+            .arg(volume.path())
+            .env("BOOTC_CONFIG_PIN", &message)
+            .ok();
+        nodes.add_daemons("fleet", 5000, &std::fs::read_to_string(message).unwrap(), "");
         let doctor = || cluster.tool("bootc-config", "doctor");
         doctor().ok().says("5,000 daemons run with 45");
         compare(
             "`doctor` with 5,000 daemon pods, beside `kubectl get pods`",
-            3,
+            5,
             [doctor(), cluster.kubectl("get pods --all-namespaces")],
-            None,
+            Some(1.0),
         );
-        memory("that `doctor`", doctor(), 100);
+        memory("that `doctor`", doctor(), 32);
+        let before = nodes.log_requests();
+        cluster.tool("bootc-config", "rollout --wait 0").ok().says("unchanged: 5,000 daemons");
+        let logs = nodes.log_requests() - before;
+        row("Logs that a `rollout` with nothing to do reads", &logs.to_string(), "none", logs == 0);
     });
 }
 

@@ -7,13 +7,12 @@ use std::time::Duration;
 use bootc_config::internal::resource::{API_VERSION, PLURAL};
 use bootc_config::internal::stored::MAX_LIST_BYTES;
 use http::header::{ACCEPT, CONTENT_TYPE, USER_AGENT};
-use http::{Method, Request, StatusCode};
+use http::{HeaderValue, Request, StatusCode};
 use http_body_util::BodyExt;
 use hyper_util::client::legacy::connect::capture_connection;
 use kube::client::Body;
 use kube::{Client, Config};
 use rustls::crypto::{CryptoProvider, ring};
-use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
 use crate::error::Error;
@@ -23,16 +22,13 @@ use crate::target::Target;
 
 /// client-go's bound on the repeats of a request that the server put off.
 const MAX_POSTPONEMENTS: u32 = 10;
-
-/// The path of the configurations in the API.
-pub fn collection() -> String {
-    format!("/apis/{API_VERSION}/{PLURAL}")
-}
+const JSON: &str = "application/json";
 
 /// The LIST of configurations. With a `limit`, the server answers even while its cache is being
 /// rebuilt after a change of the CRD.
-pub fn list_path() -> String {
-    format!("{}?limit=500", collection())
+pub fn list_request() -> Request<Vec<u8>> {
+    let request = Request::get(format!("/apis/{API_VERSION}/{PLURAL}?limit=500"));
+    request.body(Vec::new()).expect("the path is a valid constant")
 }
 
 /// A cluster that is chosen, with no credential fetched yet.
@@ -61,10 +57,10 @@ impl Chosen {
     }
 
     /// Runs any credential plugin, for as long as that takes. No request is made yet. Each later
-    /// attempt to connect gets `patience`, or else kube's default.
+    /// attempt to connect gets `connect_timeout`, or else kube's default.
     // rustls would have us use aws-lc for post-quantum key exchange. ring is kube's own default.
     #[allow(deprecated)]
-    pub async fn connect(self, patience: Option<Duration>) -> Result<Connection, Error> {
+    pub async fn connect(self, connect_timeout: Option<Duration>) -> Result<Connection, Error> {
         let (Self { mut config, files }, runtime) = (self, tokio::runtime::Handle::current());
         // kube panics if two providers are compiled in and neither is the default.
         if CryptoProvider::get_default().is_none() {
@@ -72,10 +68,10 @@ impl Chosen {
             let _ = ring::default_provider().install_default();
         }
         config.default_retry = false;
-        config.connect_timeout = patience.or(config.connect_timeout);
+        config.connect_timeout = connect_timeout.or(config.connect_timeout);
         let built = blocking(move || runtime.block_on(async { Client::try_from(config) })).await;
         let refusal = match built {
-            Some(Ok(client)) => return Ok(Connection { client, files, patience }),
+            Some(Ok(client)) => return Ok(Connection { client, files, connect_timeout }),
             Some(Err(error)) => refusal::client(&error, &files),
             None => refusal::crashed(&files),
         };
@@ -99,12 +95,12 @@ pub(crate) async fn blocking<T: Send + 'static>(
 pub struct Connection {
     client: Client,
     files: Arc<[PathBuf]>,
-    patience: Option<Duration>,
+    connect_timeout: Option<Duration>,
 }
 
 impl From<Client> for Connection {
     fn from(client: Client) -> Self {
-        Self { client, files: [].into(), patience: None }
+        Self { client, files: [].into(), connect_timeout: None }
     }
 }
 
@@ -115,14 +111,16 @@ impl Connection {
     /// running a login plugin again.
     pub async fn send(
         &self,
-        method: Method,
-        path: &str,
-        body: Option<&Value>,
+        mut request: Request<Vec<u8>>,
         allowed: Duration,
     ) -> Result<Reply, Error> {
+        let agent = concat!("bootc-config/", env!("CARGO_PKG_VERSION"));
+        for (name, value) in [(ACCEPT, JSON), (CONTENT_TYPE, JSON), (USER_AGENT, agent)] {
+            request.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+        }
         let (mut left, mut postponements) = (allowed, 0);
         loop {
-            let mut request = request(method.clone(), path, body)?;
+            let mut request = request.clone().map(Body::from);
             let mut connection = capture_connection(&mut request);
             let mut connected = Instant::now();
             let expiry = async {
@@ -149,14 +147,16 @@ impl Connection {
     }
 
     async fn exchange(&self, request: Request<Body>) -> Result<Reply, Error> {
-        let unreachable =
-            |error: kube::Error| match (refusal::known(&error, &self.files), self.patience) {
-                (Some(refusal), _) => Error::Unreachable { source: refusal.into() },
-                (None, Some(deadline)) if is_timeout(&error) => {
-                    Error::TimedOut { deadline, plugin: None }
-                }
-                (None, _) => Error::Unreachable { source: error.into() },
-            };
+        let unreachable = |error: kube::Error| match (
+            refusal::known(&error, &self.files),
+            self.connect_timeout,
+        ) {
+            (Some(refusal), _) => Error::Unreachable { source: refusal.into() },
+            (None, Some(deadline)) if is_timeout(&error) => {
+                Error::TimedOut { deadline, plugin: None }
+            }
+            (None, _) => Error::Unreachable { source: error.into() },
+        };
         let (head, mut frames) = self.client.send(request).await.map_err(unreachable)?.into_parts();
         let mut body = Vec::new();
         while let Some(frame) = frames.frame().await {
@@ -174,17 +174,4 @@ fn is_timeout(error: &(dyn std::error::Error + 'static)) -> bool {
         .downcast_ref::<std::io::Error>()
         .is_some_and(|error| error.kind() == std::io::ErrorKind::TimedOut)
         || error.source().is_some_and(is_timeout)
-}
-
-fn request(method: Method, path: &str, body: Option<&Value>) -> Result<Request<Body>, Error> {
-    let kind =
-        if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
-    Request::builder()
-        .method(method)
-        .uri(path)
-        .header(ACCEPT, "application/json")
-        .header(CONTENT_TYPE, kind)
-        .header(USER_AGENT, concat!("bootc-config/", env!("CARGO_PKG_VERSION")))
-        .body(body.map(Value::to_string).unwrap_or_default().into_bytes().into())
-        .map_err(|error| Error::Unreachable { source: error.into() })
 }

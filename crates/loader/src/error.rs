@@ -14,6 +14,17 @@ pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 /// A failure to load. Its text gives the cause and the fix, in `Debug` too, since that is what a
 /// `main` that returns it prints.
+///
+/// ```
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() {
+/// use bootc_config_loader::{Code, Error, Loader};
+///
+/// let error = Loader::new().flags(["--allow-insecure-registry", "no"]).load().await.unwrap_err();
+/// assert!(matches!(error, Error::Flags { .. }));
+/// assert_eq!(error.diagnostics()[0].code, Code::InvalidFlag);
+/// # }
+/// ```
 #[derive(thiserror::Error)]
 #[error("{}", summary(&self.diagnostics()))]
 #[non_exhaustive]
@@ -120,7 +131,7 @@ impl From<ListFault> for Error {
 }
 
 impl Error {
-    /// The error in the shape that all of bootc-config uses.
+    /// The error in the shape that all of bootc-config uses. See the example of [`Error`].
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let one =
             |code, message: String, help: &str| vec![Diagnostic::error(code, message).help(help)];

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use bootc_config::internal::stored::{Config, config_in_list};
 use bootc_config::internal::text::escape;
 use http::header::RETRY_AFTER;
 use http::{HeaderMap, StatusCode};
@@ -46,6 +47,14 @@ impl Reply {
             404 if !self.is_page() => Error::CrdMissing,
             _ => Error::Malformed { reason: format!("status {status}: {message}") },
         }
+    }
+
+    /// The configuration in this reply to a LIST, if there is one.
+    pub fn config(&self) -> Result<Option<Config>, Error> {
+        if self.status != StatusCode::OK || self.is_page() {
+            return Err(self.error());
+        }
+        Ok(config_in_list(&self.body)?)
     }
 
     /// Whether the body is HTML, which no API server sends.

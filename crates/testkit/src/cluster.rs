@@ -146,6 +146,14 @@ impl Cluster {
         [self.api_server.id(), self.etcd.id()]
     }
 
+    /// Kills the API server, and starts it again on its port once `outage` has returned. Not for a shared cluster.
+    pub fn restart_api_server(&self, outage: impl FnOnce()) {
+        self.api_server.restart(outage);
+        eventually("the API server is back", || {
+            answers(&self.agent, &format!("{}/readyz", self.url()))
+        });
+    }
+
     /// The API server's port.
     pub fn port(&self) -> u16 {
         self.api_server.port
@@ -189,6 +197,17 @@ impl Cluster {
 
     /// The status and body of one request. A PATCH is a merge patch.
     pub fn request(&self, account: &str, method: &str, path: &str, body: &str) -> (u16, String) {
+        self.try_request(account, method, path, body).unwrap()
+    }
+
+    /// Likewise, for a caller that outlives the API server.
+    pub(crate) fn try_request(
+        &self,
+        account: &str,
+        method: &str,
+        path: &str,
+        body: &str,
+    ) -> Result<(u16, String), ureq::Error> {
         let request = ureq::http::Request::builder()
             .method(method)
             .uri(self.url() + path)
@@ -197,8 +216,8 @@ impl Cluster {
                 "Content-Type",
                 if method == "PATCH" { "application/merge-patch+json" } else { "application/json" },
             );
-        let mut reply = self.agent.run(request.body(body).unwrap()).unwrap();
-        (reply.status().as_u16(), reply.body_mut().read_to_string().unwrap())
+        let mut reply = self.agent.run(request.body(body).unwrap())?;
+        Ok((reply.status().as_u16(), reply.body_mut().read_to_string()?))
     }
 
     /// The reply to an administrator's request, which must succeed.

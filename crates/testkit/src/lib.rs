@@ -9,6 +9,7 @@ pub mod docs;
 mod embedded;
 mod fixtures;
 pub mod generate;
+mod kubelet;
 mod node;
 mod pod;
 mod policy_server;
@@ -24,7 +25,7 @@ pub use cluster::{CONFIGS, Cluster, Crd};
 #[cfg(feature = "policy")]
 pub use embedded::{POLICY, embedded_webhook};
 pub use fixtures::{HEAD, config, create, poll, request, update, with_period};
-pub use node::{Controllers, Nodes, PodState};
+pub use node::{Controllers, Nodes, ago};
 pub use policy_server::PolicyServer;
 pub use process::{Output, Run, eventually, find_tool, root, shell, tool, yaml_documents};
 pub use proxy::Proxy;

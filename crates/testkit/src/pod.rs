@@ -41,13 +41,16 @@ impl Cluster {
     /// bubblewrap with an empty root and what the kubelet gives a pod of this account. The caller
     /// adds mounts, then `--remount-ro /` and a command.
     pub fn pod(&self, namespace: &str, account: &str) -> Command {
+        self.pod_with_token(namespace, &self.token(namespace, account))
+    }
+
+    pub(crate) fn pod_with_token(&self, namespace: &str, token: &str) -> Command {
         let mut pod = tool("bwrap");
         pod.args(["--unshare-user", "--uid", "65532", "--gid", "65532", "--clearenv"]);
         pod.args(["--setenv", "KUBERNETES_SERVICE_HOST", "127.0.0.1"]);
         pod.args(["--setenv", "KUBERNETES_SERVICE_PORT", &self.port().to_string()]);
-        let token = self.token(namespace, account);
         for (name, contents) in
-            [("token", &*token), ("ca.crt", &self.tls.ca), ("namespace", namespace)]
+            [("token", token), ("ca.crt", &self.tls.ca), ("namespace", namespace)]
         {
             pod.arg("--ro-bind").arg(self.file(&fastrand::u64(..).to_string(), contents));
             pod.arg(Path::new("/var/run/secrets/kubernetes.io/serviceaccount").join(name));
@@ -58,14 +61,16 @@ impl Cluster {
     /// A pod whose image is this machine's `/usr`, with our binary at `/bootc-config/bootc-config`.
     pub fn pod_with_binary(&self, namespace: &str, account: &str) -> Command {
         let mut pod = self.pod(namespace, account);
-        pod.args(["--dev", "/dev"]);
-        for folder in ["/usr", "/bin", "/lib", "/lib64"] {
-            pod.args(["--ro-bind-try", folder, folder]);
-        }
-        pod.arg("--ro-bind")
-            .arg(tool("bootc-config").get_program())
-            .arg("/bootc-config/bootc-config");
-
+        with_system(&mut pod).arg("--ro-bind").arg(tool("bootc-config").get_program());
+        pod.arg("/bootc-config/bootc-config");
         pod
     }
+}
+
+/// Gives a pod this machine's programs and libraries.
+pub(crate) fn with_system(pod: &mut Command) -> &mut Command {
+    for folder in ["/usr/bin", "/usr/lib", "/usr/lib64", "/bin", "/lib", "/lib64"] {
+        pod.args(["--ro-bind-try", folder, folder]);
+    }
+    pod.args(["--dev", "/dev"])
 }

@@ -6,11 +6,12 @@ use std::io::{Seek, Write};
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-const PATIENCE: Duration = Duration::from_secs(120);
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
 /// The top of the checkout.
 pub fn root() -> &'static Path {
@@ -153,7 +154,7 @@ impl Run for Command {
 pub fn eventually(what: &str, mut done: impl FnMut() -> bool) {
     let started = Instant::now();
     while !done() {
-        assert!(started.elapsed() < PATIENCE, "gave up waiting until {what}");
+        assert!(started.elapsed() < LONGEST_WAIT, "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(50));
     }
 }
@@ -164,7 +165,7 @@ pub fn yaml_documents(text: &str) -> Vec<Value> {
 }
 
 pub(crate) struct Server {
-    child: Child,
+    process: Mutex<(Command, Child)>,
     /// The first of its ports.
     pub(crate) port: u16,
 }
@@ -191,13 +192,10 @@ impl Server {
             let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
             let ports = listeners.map(|listener| listener.local_addr().unwrap().port());
             let file = File::create(log).unwrap();
-            let child = command(ports)
-                .stdin(Stdio::null())
-                .stdout(file.try_clone().unwrap())
-                .stderr(file)
-                .spawn()
-                .unwrap();
-            let mut server = Self { child, port: ports[0] };
+            let mut command = command(ports);
+            command.stdin(Stdio::null()).stdout(file.try_clone().unwrap()).stderr(file);
+            let child = command.spawn().unwrap();
+            let server = Self { process: (command, child).into(), port: ports[0] };
             eventually(&format!("{} is ready", log.display()), || {
                 server.has_exited() || ready(ports[0])
             });
@@ -209,18 +207,30 @@ impl Server {
     }
 
     pub(crate) fn id(&self) -> u32 {
-        self.child.id()
+        self.process.lock().unwrap().1.id()
     }
 
-    fn has_exited(&mut self) -> bool {
-        self.child.try_wait().unwrap().is_some()
+    pub(crate) fn restart(&self, meanwhile: impl FnOnce()) {
+        self.stop().unwrap();
+        meanwhile();
+        let (command, child) = &mut *self.process.lock().unwrap();
+        *child = command.spawn().unwrap();
+    }
+
+    fn has_exited(&self) -> bool {
+        self.process.lock().unwrap().1.try_wait().unwrap().is_some()
+    }
+
+    fn stop(&self) -> std::io::Result<()> {
+        let (_, child) = &mut *self.process.lock().unwrap();
+        child.kill().and_then(|()| child.wait()).map(drop)
     }
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
-        if let Err(error) = self.child.kill().and_then(|()| self.child.wait()) {
-            eprintln!("could not stop process {}: {error}", self.child.id());
+        if let Err(error) = self.stop() {
+            eprintln!("could not stop process {}: {error}", self.id());
         }
     }
 }

@@ -64,7 +64,8 @@ impl Cluster {
                 &["clusterrolebindings", "clusterroles", "rolebindings", "roles"][..],
             ),
             ("/apis/apps/v1", &["deployments", "daemonsets", "replicasets", "controllerrevisions"]),
-            ("/api/v1", &["pods", "nodes"]),
+            ("/apis/batch/v1", &["cronjobs", "jobs"]),
+            ("/api/v1", &["pods", "nodes", "resourcequotas"]),
         ] {
             plurals.iter().for_each(|plural| self.delete_all(group, plural));
         }
@@ -96,7 +97,11 @@ impl Cluster {
                 ["namespace", "name"].map(|key| object["metadata"][key].as_str());
             let scope = namespace.map(|name| format!("/namespaces/{name}")).unwrap_or_default();
             let path = format!("{group}{scope}/{plural}/{}", name.unwrap());
-            self.send("DELETE", &path, &json!({"gracePeriodSeconds": 0}));
+            self.send(
+                "DELETE",
+                &path,
+                &json!({"gracePeriodSeconds": 0, "propagationPolicy": "Background"}),
+            );
         }
     }
 }

@@ -47,12 +47,18 @@ pub fn the_component_runs(dist: &Path, address: &str) {
 
     let cluster = Cluster::shared(Crd::Ours);
     cluster.create("a", poll(45));
-    let run = |command: &Value, mounts: &[(&str, &Path, &str)]| {
+    let run = |command: &Value, variables: &Value, mounts: &[(&str, &Path, &str)]| {
         let mut sandbox =
             cluster.pod("bootc-operator", pod["serviceAccountName"].as_str().unwrap());
         for (how, from, to) in mounts {
             sandbox.arg(how).arg(from).arg(to);
         }
+        for variable in variables.as_array().into_iter().flatten() {
+            sandbox
+                .arg("--setenv")
+                .args(["name", "value"].map(|key| variable[key].as_str().unwrap()));
+        }
+        sandbox.arg("--bind").arg(cluster.file("message", "")).arg("/dev/termination-log");
         // A name, to show that the static binary still resolves one.
         sandbox
             .args(["--setenv", "KUBERNETES_SERVICE_HOST", "api.test", "--ro-bind"])
@@ -65,8 +71,12 @@ pub fn the_component_runs(dist: &Path, address: &str) {
     let of_0_1_0 = json!(["cp", "-f", "/usr/local/bin/bootc-config", "/bootc-config/"]);
     for command in [&of_0_1_0, &pod["initContainers"][0]["command"]] {
         std::fs::write(&copy, "left from before a reboot").unwrap();
-        run(command, &[("--ro-bind", &usr, "/usr"), ("--bind", volume.path(), "/bootc-config")])
-            .exits(0);
+        run(
+            command,
+            &pod["initContainers"][0]["env"],
+            &[("--ro-bind", &usr, "/usr"), ("--bind", volume.path(), "/bootc-config")],
+        )
+        .exits(0);
         tool("cmp").arg(&copy).arg(root().join("target/release/bootc-config")).ok();
     }
     // The one static program at hand stands in for the daemon, and names the flag that it is given.
@@ -74,9 +84,13 @@ pub fn the_component_runs(dist: &Path, address: &str) {
         ("--ro-bind", volume.path(), "/bootc-config"),
         ("--ro-bind", &copy, "/usr/local/bin/daemon"),
     ];
-    run(&pod["containers"][0]["command"], &mounts)
-        .says("bootc-config: daemon.statusPollPeriodSeconds=45s (resource)")
-        .says("unexpected argument '--bootc-poll-interval'");
+    cluster.patch("a", json!({"spec": poll(46)}));
+    // The component of 0.1.0 sets no variable, so there `exec` loads for itself.
+    for (variables, seconds) in [(&pod["containers"][0]["env"], 45), (&Value::Null, 46)] {
+        run(&pod["containers"][0]["command"], variables, &mounts)
+            .says(&format!("bootc-config: daemon.statusPollPeriodSeconds={seconds}s (resource)"))
+            .says("unexpected argument '--bootc-poll-interval'");
+    }
 }
 
 #[test]

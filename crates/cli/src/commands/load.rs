@@ -5,28 +5,30 @@ use std::path::PathBuf;
 use bootc_config_loader::Loader;
 use bootc_config_loader::internal::reporting;
 
-use crate::cluster::api::ClusterArgs;
-use crate::cluster::evidence::LOG_PREFIX;
-use crate::print::log;
+use super::cluster::ClusterArgs;
+use crate::print::exec::retrying;
 use crate::read::input::STDIN;
 
 #[derive(clap::Args)]
 pub struct LoadArgs {
     /// Read this manifest, or - for standard input, in place of the cluster
     #[arg(short, long)]
-    file: Option<PathBuf>,
-    /// Try again up to N times, within --timeout, while the API server is unreachable or overloaded
+    pub file: Option<PathBuf>,
+    /// Try again up to N times, within --timeout, while the API server is unreachable, starting or overloaded
     #[arg(long, value_name = "N", default_value_t = 0)]
     retries: u32,
     #[command(flatten)]
-    cluster: ClusterArgs,
+    pub cluster: ClusterArgs,
 }
 
 impl LoadArgs {
+    /// Whether the user has said where to load from.
+    pub fn names_a_source(&self) -> bool {
+        self.file.is_some() || self.cluster.kubeconfig.is_some() || self.cluster.context.is_some()
+    }
+
     pub fn loader(&self) -> Loader {
-        let mut loader = reporting(Loader::new(), |error, pause| {
-            log(&format!("{LOG_PREFIX}warning: trying again in {pause:.1?}: {error}\n"));
-        });
+        let mut loader = reporting(Loader::new(), retrying);
         loader = loader.deadline(self.cluster.timeout).retries(self.retries);
         if let Some(path) = &self.cluster.kubeconfig {
             loader = loader.kubeconfig(path);

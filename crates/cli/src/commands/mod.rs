@@ -1,16 +1,22 @@
 //! Each command's arguments, and the few lines that join its steps.
 
+mod apply;
 mod check;
+mod cluster;
+mod doctor;
 mod exec;
 mod install;
 mod load;
+mod process;
 mod resolve;
+mod rollout;
+
+pub use process::prepare;
 
 use clap::{CommandFactory, Parser};
 
 use crate::judge::Exit;
 use crate::print::{self, Format, print};
-use crate::{apply, doctor, rollout};
 
 /// Check, resolve, apply and diagnose bootc-operator's BootcOperatorConfig
 #[derive(Parser)]
@@ -51,14 +57,21 @@ const EXIT_CODES: &str = "Exit codes:
   2  could not run: usage, I/O or the API server";
 
 pub async fn run() -> Exit {
-    match install::Args::of_cp().map_or_else(Command::parse, Command::Install) {
+    let command = install::Args::of_cp().map_or_else(Command::parse, Command::Install);
+    if matches!(command, Command::Exec(_) | Command::Install(_) | Command::Rollout(_))
+        && let Err(error) = process::exit_on_termination()
+    {
+        print::log(&format!("error: cannot handle signals: {error}\n"));
+        return Exit::CouldNotRun;
+    }
+    match command {
         Command::Check(args) => check::run(args),
         Command::Resolve(args) => resolve::run(args).await,
         Command::Exec(args) => exec::run(args).await,
         Command::Apply(args) => apply::run(args).await,
         Command::Rollout(args) => rollout::run(args).await,
         Command::Doctor(args) => doctor::run(args).await,
-        Command::Install(args) => install::run(&args),
+        Command::Install(args) => install::run(args).await,
         Command::Crd { .. } => {
             print(&print::json(&bootc_config::internal::schema::crd()));
             Exit::Fine

@@ -1,13 +1,11 @@
 //! `resolve`: what the workloads would run with.
 
-use std::path::PathBuf;
-use std::time::Duration;
-
 use bootc_config::Resolved;
-use bootc_config::internal::{check::resolve_file, text::escape};
+use bootc_config::internal::check::resolve_file;
 
 use super::load::LoadArgs;
 use crate::judge::Exit;
+use crate::print::exec::origin;
 use crate::print::{self, Format, log, print};
 use crate::read::input;
 
@@ -20,37 +18,13 @@ pub struct Args {
     #[arg(last = true, value_name = "WORKLOAD_FLAGS")]
     flags: Vec<String>,
     #[command(flatten)]
-    file: FileArgs,
-    #[command(flatten)]
     load: LoadArgs,
 }
 
-/// `--file` and `--timeout`, which `LoadArgs` declares. The loader would not read the workloads.
-struct FileArgs(Option<(PathBuf, Duration)>);
-
-impl clap::FromArgMatches for FileArgs {
-    fn from_arg_matches(matches: &clap::ArgMatches) -> Result<Self, clap::Error> {
-        Ok(Self(matches.get_one("file").cloned().zip(matches.get_one("timeout").copied())))
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &clap::ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|new| *self = new)
-    }
-}
-
-impl clap::Args for FileArgs {
-    fn augment_args(command: clap::Command) -> clap::Command {
-        command
-    }
-
-    fn augment_args_for_update(command: clap::Command) -> clap::Command {
-        command
-    }
-}
-
 pub async fn run(args: Args) -> Exit {
-    let loaded = match args.file.0 {
-        Some((path, timeout)) => input::read_within(path, timeout)
+    let loaded = match args.load.file.clone() {
+        // The loader would not read the workloads in it.
+        Some(path) => input::read_within(path, args.load.cluster.timeout)
             .await
             .and_then(|(name, text)| resolve_file(&name, &text, &args.flags)),
         None => {
@@ -74,17 +48,4 @@ pub async fn run(args: Args) -> Exit {
         }
     }
     loaded.map_or_else(|faults| Exit::of(&faults), |_| Exit::Fine)
-}
-
-/// Which configuration was read, in words.
-pub fn origin(resolved: &Resolved) -> String {
-    let Some(config) = &resolved.config else { return "no configuration".into() };
-    let uid = config.uid.iter().map(|uid| format!(", uid {}", escape(uid, 64)));
-    let generation =
-        config.generation.iter().map(|generation| format!(", generation {generation}"));
-    format!(
-        "configuration \"{}\"{}",
-        escape(&config.name, 253),
-        uid.chain(generation).collect::<String>()
-    )
 }

@@ -1,5 +1,15 @@
-//! From a snapshot to typed findings, or to the next step of a rollout.
+//! From a snapshot to typed findings, or to the next step of a rollout. Nothing here does I/O,
+//! reads a clock or words a message.
 
+pub mod apply;
+pub mod doctor;
 mod exit;
+pub mod expected;
+pub mod health;
+pub mod rollout;
+pub mod survey;
+
+#[cfg(test)]
+pub mod fixtures;
 
 pub use exit::Exit;

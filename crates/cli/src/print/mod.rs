@@ -1,13 +1,20 @@
 //! The ways in which results and diagnostics are printed.
 
+pub mod apply;
 pub mod check;
+pub mod doctor;
+pub mod exec;
+mod pods;
+pub mod progress;
+pub mod rollout;
 pub mod shell;
+mod workloads;
 
 use std::io::{ErrorKind, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use bootc_config::Diagnostic;
-use bootc_config::internal::text::escape;
+use bootc_config::internal::text::{escape, quote, summary};
 use indicatif::HumanCount;
 use serde::Serialize;
 
@@ -108,4 +115,19 @@ pub fn some_of<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
         0 => shown.join(", "),
         more => format!("{} and {} more", shown.join(", "), HumanCount(more as u64)),
     }
+}
+
+/// Such as "45s", "12m" or "3d", as kubectl gives an age.
+fn age(seconds: i64) -> String {
+    match seconds.max(0) {
+        seconds @ ..120 => format!("{seconds}s"),
+        seconds @ ..7200 => format!("{}m", seconds / 60),
+        seconds @ ..172_800 => format!("{}h", seconds / 3600),
+        seconds => format!("{}d", seconds / 86_400),
+    }
+}
+
+/// The messages alone, without codes or help.
+fn causes(faults: &[Diagnostic]) -> String {
+    faults.iter().map(|fault| fault.message.as_str()).collect::<Vec<_>>().join("; ")
 }

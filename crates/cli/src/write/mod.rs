@@ -1,3 +1,6 @@
 //! Patches, and the replacement of files.
 
+pub mod config;
 pub mod files;
+pub mod volume;
+pub mod workloads;

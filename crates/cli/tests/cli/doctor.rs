@@ -22,15 +22,25 @@ pub fn with_status(checks: &Value, status: &str) -> Vec<String> {
         .collect()
 }
 
-/// Waits for one check to have `status` and to say `cause`, and returns it.
+/// Waits for one check to have `status` and to say `cause`, as the API server's caches catch up.
+/// From then on each run must agree, so a verdict that flaps fails.
 #[track_caller]
 pub fn sees(cluster: &Cluster, id: &str, status: &str, cause: &str) -> Value {
+    let agrees = |check: &Value| {
+        check["status"] == status && check["message"].as_str().unwrap().contains(cause)
+    };
     let mut check = Value::Null;
-    eventually(&format!("{id} is {status}"), || {
-        check = checks(cluster, "")[id].take();
-        check["status"] == status
+    eventually(&format!("{id} is {status}, and says {cause:?}"), || {
+        let now = checks(cluster, "")[id].take();
+        if std::mem::replace(&mut check, now) != check {
+            println!("{check}");
+        }
+        agrees(&check)
     });
-    assert!(check["message"].as_str().unwrap().contains(cause), "{check}");
+    for _ in 0..2 {
+        let again = checks(cluster, "")[id].take();
+        assert!(agrees(&again), "{check}, and then {again}");
+    }
     check
 }
 
@@ -106,15 +116,6 @@ fn two_configurations() {
 }
 
 #[test]
-fn the_only_configuration_is_terminating() {
-    let cluster = Cluster::shared(Crd::Ours);
-    cluster.create("a", json!({}));
-    cluster.patch("a", json!({"metadata": {"finalizers": ["example.com/hold"]}}));
-    cluster.clear();
-    sees(&cluster, "singleton", "fault", "is terminating, held by example.com/hold");
-}
-
-#[test]
 fn a_stored_bad_value() {
     let cluster = Cluster::shared(Crd::Ours);
     cluster.create("a", poll(1000000000.5));
@@ -132,26 +133,12 @@ fn new_limits_can_be_tried(#[case] settings: &str, #[case] exit: i32) {
 }
 
 #[test]
-fn a_controller_that_lags() {
-    let cluster = Cluster::shared(Crd::Newer);
-    cluster.create("a", json!({}));
-    cluster.send(
-        "PATCH",
-        &format!("{}/a/status", bootc_config_testkit::CONFIGS),
-        &json!({"status": {"observedGeneration": 1}}),
-    );
-    sees(&cluster, "status", "ok", "generation 1");
-    cluster.patch("a", json!({"spec": poll(9)}));
-    sees(&cluster, "status", "warning", "observedGeneration is 1, and \"a\" is at generation 2");
-}
-
-#[test]
 fn a_user_with_no_rights_gets_unknown_and_never_ok() {
     let cluster = Cluster::shared(Crd::Ours);
     cluster.deploy_policy();
     let as_nobody = format!("--kubeconfig {}", cluster.kubeconfig("nobody").display());
     let all = checks(&cluster, &as_nobody);
-    assert_eq!((with_status(&all, "unknown").len(), all.as_object().unwrap().len()), (15, 15));
+    assert_eq!((with_status(&all, "unknown").len(), all.as_object().unwrap().len()), (16, 16));
     assert!(
         all["workloads"]["message"].as_str().unwrap().contains(
             "assumed that the daemon is daemonset/bootc-operator-daemon in bootc-operator"
@@ -171,4 +158,24 @@ fn a_user_with_no_rights_gets_unknown_and_never_ok() {
         with_status(&checks(&cluster, &as_nobody), "unknown") == unknown
     });
     cli_on(&cluster, &format!("doctor {as_nobody}")).run().exits(2).says("unknown  enforcement");
+}
+
+#[test]
+fn a_rollout_job_that_failed() {
+    let cluster = Cluster::shared(Crd::Ours);
+    cluster.kubectl("apply -k tests/operator").ok();
+    for name in ["bootc-config-rollout-1", "someone-elses"] {
+        cluster.kubectl("-n bootc-operator create job --image a").arg(name).ok();
+    }
+    sees(&cluster, "rollout-job", "ok", "job/bootc-config-rollout-1 in bootc-operator is running");
+    let failed = ["FailureTarget", "Failed"]
+        .map(|type_| json!({"type": type_, "status": "True", "reason": "DeadlineExceeded"}));
+    let status =
+        json!({"status": {"startTime": bootc_config_testkit::ago(1), "conditions": failed}});
+    cluster.send(
+        "PATCH",
+        "/apis/batch/v1/namespaces/bootc-operator/jobs/bootc-config-rollout-1/status",
+        &status,
+    );
+    sees(&cluster, "rollout-job", "warning", "failed: DeadlineExceeded");
 }

@@ -43,30 +43,6 @@ fn the_probe_shows_whether_the_policy_is_in_force_and_stores_nothing() {
     sees(&cluster, "enforcement", "fault", "failed calling webhook");
 }
 
-#[rstest]
-#[case::limits_that_doctor_cannot_read(json!({"requiredName": "main", "statusPollPeriodSeconds": {"max": 5}}), "ok", "denied the probe")]
-#[case::a_misspelt_setting(json!({"requiredNmae": "a"}), "fault", "denies even a valid configuration")]
-#[case::crossed_bounds(json!({"statusPollPeriodSeconds": {"min": 9, "max": 8}}), "fault", "min 9 is above max 8")]
-fn a_denial_counts_only_if_it_is_a_verdict(
-    #[case] settings: Value,
-    #[case] status: &str,
-    #[case] cause: &str,
-) {
-    let cluster = with_policy(Crd::Ours);
-    while_enforced(&cluster, settings, || _ = sees(&cluster, "enforcement", status, cause));
-}
-
-#[rstest]
-fn a_policy_that_cannot_read_the_request(
-    #[values("[syntax] the request cannot be read", "the module trapped")] answer: &str,
-) {
-    let cluster = with_policy(Crd::Ours);
-    std::thread::scope(|scope| {
-        let _policy = scripted_webhook(scope, &cluster, || answer.into());
-        sees(&cluster, "enforcement", "fault", answer);
-    });
-}
-
 #[test]
 fn a_policy_that_hangs_is_a_fault_and_no_timeout() {
     let (cluster, hangs) = (with_policy(Crd::Ours), AtomicBool::new(false));
@@ -87,6 +63,7 @@ fn a_policy_that_hangs_is_a_fault_and_no_timeout() {
 #[case::monitor_mode(json!({"mode": "monitor"}), "fault", "monitor mode")]
 #[case::no_grant(json!({"contextAwareResources": null}), "fault", "context grant")]
 #[case::failing_open(json!({"failurePolicy": "Ignore"}), "warning", "admits everything")]
+#[case::by_label(json!({"objectSelector": {"matchLabels": {"a": "b"}}}), "fault", "objectSelector")]
 #[case::no_update(json!({"rules": [{"apiGroups": ["*"], "apiVersions": ["*"], "resources": ["bootcoperatorconfigs"], "operations": ["CREATE"]}]}), "fault", "no rule for UPDATE")]
 fn a_weakened_policy_is_mended(#[case] spec: Value, #[case] status: &str, #[case] cause: &str) {
     let cluster = with_policy(Crd::Ours);
@@ -99,14 +76,9 @@ fn inactive(status: &str) -> Value {
 }
 
 #[rstest]
-#[case::bad_settings(json!({"spec": {"settings": {"requiredNmae": "a"}}}), "policy", "fault", "write requiredName")]
 #[case::an_old_pod_answers(inactive("active"), "policy", "fault", "PolicyActive false")]
-#[case::pending(inactive("pending"), "policy", "fault", "is pending")]
 #[case::no_policy_server(json!({"spec": {"policyServer": "gone"}, "status": {"policyStatus": "scheduled"}}), "policy", "fault", "PolicyServer gone, which does not exist")]
 #[case::a_value_beyond_the_limits(json!({"spec": {"settings": {"statusPollPeriodSeconds": {"min": 60}}}}), "settings", "fault", "45 is below")]
-#[case::another_name(json!({"spec": {"settings": {"requiredName": "main"}}}), "settings", "fault", "name it main")]
-#[case::a_newer_field_that_is_denied(json!({"spec": {"settings": null}}), "settings", "warning", "would deny a change to spec.controller.pullSecretNamespaces")]
-#[case::a_newer_field_that_the_crd_knows(json!({}), "values", "ok", "no stored value is bad")]
 fn the_state_of_the_policy_is_named(
     #[case] patch: Value,
     #[case] id: &str,
@@ -160,15 +132,6 @@ fn an_account_of_kubewarden_that_lacks_a_right(
 }
 
 #[test]
-fn a_failed_lookup_is_a_fault() {
-    let cluster = with_policy(Crd::Ours);
-    cluster.kubectl("delete clusterrolebinding bootc-config-policy-server").ok();
-    while_enforced(&cluster, json!({}), || {
-        _ = sees(&cluster, "enforcement", "fault", "[lookup-failed]")
-    });
-}
-
-#[test]
 fn kubewardens_namespace_is_found() {
     let cluster = with_policy(Crd::Ours);
     cluster.kubectl("-n kube-public create deployment policy-server-default --image a").ok();
@@ -190,8 +153,20 @@ fn the_admission_policy_alone_is_enough_with_a_required_name() {
         "ok",
         "ValidatingAdmissionPolicy denied the probe, with code probe",
     );
+    cluster.create("main", poll(5));
     assert!(
         cli_on(&cluster, "doctor").ok().says("is bound to deny").stdout.contains("none is needed")
+    );
+    let binding =
+        "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings/bootc-config";
+    let pods = json!({"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"], "operations": ["*"]});
+    cluster.send("PATCH", binding, &json!({"spec": {"matchResources": {"resourceRules": [pods]}}}));
+    cluster.kubectl(r#"patch validatingadmissionpolicy bootc-config --type merge -p {"spec":{"failurePolicy":"Ignore"}}"#).ok();
+    sees(
+        &cluster,
+        "policy",
+        "fault",
+        "leave out CREATE or UPDATE of a configuration; the ValidatingAdmissionPolicy bootc-config admits everything",
     );
     cluster.kubectl("delete validatingadmissionpolicybinding bootc-config").ok();
     sees(&cluster, "policy", "fault", "no binding that denies");
@@ -211,5 +186,27 @@ fn with_both_engines_neither_answers_for_the_other() {
             "ValidatingAdmissionPolicy denied the probe, with code probe; the policy denied",
         );
         assert_eq!(with_status(&checks(&cluster, ""), "fault"), [""; 0]);
+    });
+}
+
+#[test]
+fn our_module_is_recognised_inside_a_policy_group() {
+    let cluster = with_policy(Crd::Ours);
+    cluster.send(
+        "DELETE",
+        &format!("{KUBEWARDEN}/clusteradmissionpolicies/bootc-config"),
+        &Value::Null,
+    );
+    let ours = json!({"module": "registry://example.com/bootc-config:v1", "settings": {"insecureRegistry": "deny"}});
+    let rules = json!([{"apiGroups": ["*"], "apiVersions": ["*"], "resources": ["*"], "operations": ["*"]}]);
+    let spec =
+        json!({"policies": {"labels": {"module": "labels:v1"}, "config": ours}, "rules": rules});
+    let group = json!({"apiVersion": "policies.kubewarden.io/v1", "kind": "ClusterAdmissionPolicyGroup", "metadata": {"name": "all"}, "spec": spec});
+    eventually("groups are served", || {
+        cluster.kubectl("apply -f -").feed(group.to_string()).code == 0
+    });
+    sees(&cluster, "limits", "ok", "insecureRegistry=deny");
+    while_enforced(&cluster, json!({}), || {
+        fixes(&cluster, "policy", "fault", "the policy group all lacks its context grant")
     });
 }

@@ -57,9 +57,9 @@ fn each_command_is_right_about_the_install(
             .filter(|line| line.starts_with("  kubectl") || line.starts_with("  bootc-config"))
             .collect();
         assert_eq!(commands.len(), 3, "{printed}");
-        // No controller runs here, so there are no pods to wait for.
+        // No controller runs here, so there is no pod to restart.
         run(&format!("{} --wait 0", commands[0]))
-            .says(&format!("deployment/{controller} in {namespace} restarted"));
+            .says(&format!("deployment/{controller} in {namespace} unchanged"));
         commands[1..].iter().for_each(|command| _ = run(command).says("restarted"));
 
         // kubectl refuses to restart a workload twice in one second.

@@ -10,6 +10,7 @@ mod credentials;
 mod doctor;
 mod doctor_pods;
 mod doctor_policy;
+mod init_container;
 mod installs;
 mod kubectl;
 mod limits;

@@ -1,115 +1,208 @@
-//! `rollout`, with Kubernetes' own controllers where pods must come and go.
+//! What `rollout` reads and writes, with Kubernetes' own controllers, under the CronJob's account.
 
-use bootc_config_testkit::PodState::Running;
+mod histories;
+
+use std::process::Command;
+
 use bootc_config_testkit::{
-    Cluster, Crd, Nodes, Output, Run, Scripted, config, eventually, poll, shell,
+    Cluster, Crd, Nodes, Output, Run, Scripted, ago, config, eventually, poll, shell,
 };
 use rstest::rstest;
 use serde_json::{Value, json};
 
 use crate::doctor::sees;
-use crate::doctor_pods::{daemon_log, set_args, with_workloads};
 use crate::{cli, cli_on};
 
 const NAMESPACE: &str = "bootc-operator";
-const DAEMON: &str = "daemonset/bootc-operator-daemon";
+const ACCOUNT: &str = "bootc-config-rollout";
+const SETS: [&str; 2] =
+    ["deployments/bootc-operator-controller-manager", "daemonsets/bootc-operator-daemon"];
+const NEITHER: [bool; 2] = [false, false];
 
-/// The pod templates of the controller and of the daemon.
-fn templates(cluster: &Cluster) -> [Value; 2] {
-    ["deployments", "daemonsets"].map(|kind| cluster.send("GET", &format!("/apis/apps/v1/namespaces/{NAMESPACE}/{kind}"), &Value::Null)["items"][0]["spec"]["template"].take())
+#[derive(Clone, Copy)]
+enum Wiring {
+    Pinned,
+    /// The component of 0.1.0 sets no variable, and its image knows none.
+    Logs,
 }
 
-/// The result of `run`, and whether it restarted the controller and the daemon.
-fn restarts(cluster: &Cluster, run: impl FnOnce() -> Output) -> (Output, [bool; 2]) {
-    let before = templates(cluster);
-    let (output, after) = (run(), templates(cluster));
-    (output, [0, 1].map(|index| before[index] != after[index]))
+/// bootc-operator and our CronJob, on three nodes.
+struct Fleet<'a> {
+    cluster: &'a Cluster,
+    nodes: &'a Nodes<'a>,
 }
 
-fn rollout(cluster: &Cluster, args: &str) -> (Output, [bool; 2]) {
-    restarts(cluster, || cli_on(cluster, &format!("rollout --wait 0 {args}")).run())
+fn with_fleet(wiring: Wiring, test: impl FnOnce(&Fleet<'_>)) {
+    on(&Cluster::shared(Crd::Ours), wiring, test);
 }
 
-fn sync(cluster: &Cluster, spec: Value) {
+fn on(cluster: &Cluster, wiring: Wiring, test: impl FnOnce(&Fleet<'_>)) {
+    let edit = if matches!(wiring, Wiring::Logs) { "s/BOOTC_CONFIG_/UNKNOWN_/" } else { "" };
     cluster
-        .kubectl("apply --server-side --field-manager flux -f -")
-        .feed(config("a", spec).to_string())
-        .exits(0);
-}
-
-fn while_pods_run(cluster: &Cluster, test: impl FnOnce(&Nodes<'_>)) {
+        .aim(shell(&format!(
+            "kubectl kustomize tests/operator | sed '{edit}' | kubectl apply -f -"
+        )))
+        .ok();
+    cluster.apply_chart(&json!({"kubewarden": {"enabled": false}, "rollout": {"enabled": true, "image": "a", "wait": "2m"}}));
     std::thread::scope(|scope| {
         let nodes = Nodes::start(scope, cluster);
         let _controllers = nodes.run(scope);
-        eventually("all pods run", || {
-            cli_on(cluster, "doctor").run().stdout.contains("3 daemons run")
-        });
-        sees(cluster, "controller-pods", "ok", "1 controller runs");
-        test(&nodes);
+        let fleet = Fleet { cluster, nodes: &nodes };
+        fleet.until("daemonset", "{..numberReady}", "3");
+        fleet.until("deployment", "{..readyReplicas}", "1");
+        test(&fleet);
     });
 }
 
-#[test]
-fn a_change_reaches_every_pod_through_the_cron_jobs_own_account() {
-    let cluster = with_workloads(Crd::Ours);
-    cluster.apply_chart(&json!({"kubewarden": {"enabled": false}, "rollout": {"enabled": true, "image": "a", "wait": "2m"}}));
-    let job = cluster.kubectl("-n bootc-operator get cronjob bootc-config-rollout -o jsonpath={.spec.jobTemplate.spec.template.spec}").ok().json();
-    let account = job["serviceAccountName"].as_str().unwrap();
-    let cron = || {
-        let args = job["containers"][0]["args"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|word| word.as_str().unwrap());
-        restarts(&cluster, || {
-            cluster
-                .pod_with_binary(NAMESPACE, account)
-                .args(["--remount-ro", "/", "/bootc-config/bootc-config"])
-                .args(args)
-                .ok()
+impl Fleet<'_> {
+    fn kubectl(&self, args: &str) -> Command {
+        self.cluster.kubectl(&format!("-n {NAMESPACE} {args}"))
+    }
+
+    fn until(&self, kind: &str, path: &str, text: &str) {
+        let shown =
+            || self.kubectl(&format!("get {kind} -o")).arg(format!("jsonpath={path}")).run().stdout;
+        eventually(&format!("{kind} shows {text}"), || shown().contains(text));
+    }
+
+    fn set(&self, index: usize, method: &str, body: Value) -> Value {
+        self.cluster.send(
+            method,
+            &format!("/apis/apps/v1/namespaces/{NAMESPACE}/{}", SETS[index]),
+            &body,
+        )
+    }
+
+    fn templates(&self) -> [Value; 2] {
+        [0, 1].map(|index| self.set(index, "GET", Value::Null)["spec"]["template"].take())
+    }
+
+    fn sync(&self, spec: Value) {
+        let mut apply = self.kubectl("apply --server-side --field-manager flux -f -");
+        apply.feed(config("a", spec).to_string()).exits(0);
+    }
+
+    fn command(&self, args: &str) -> Command {
+        let mut rollout = cli(&format!("rollout --namespace={NAMESPACE} {args}"));
+        rollout.env("KUBECONFIG", self.cluster.kubeconfig_of(NAMESPACE, ACCOUNT));
+        rollout
+    }
+
+    /// Asserts the exit code of `run`, and whether it restarted the controller and the daemon.
+    #[track_caller]
+    fn expect(&self, exit: i32, restarts: [bool; 2], run: impl FnOnce() -> Output) -> Output {
+        let before = self.templates();
+        let (output, after) = (run().exits(exit), self.templates());
+        assert_eq!([0, 1].map(|index| before[index] != after[index]), restarts, "{output:#?}");
+        output
+    }
+
+    #[track_caller]
+    fn rollout(&self, args: &str, exit: i32, restarts: [bool; 2]) -> Output {
+        self.expect(exit, restarts, || self.command(args).run())
+    }
+
+    /// A run that waits, while `meanwhile` does something.
+    #[track_caller]
+    fn during(
+        &self,
+        args: &str,
+        exit: i32,
+        restarts: [bool; 2],
+        meanwhile: impl FnOnce(),
+    ) -> Output {
+        let mut command = self.command(args);
+        self.expect(exit, restarts, || {
+            std::thread::scope(|scope| {
+                let run = scope.spawn(move || command.run());
+                meanwhile();
+                run.join().unwrap()
+            })
         })
-    };
-    while_pods_run(&cluster, |_| {
-        assert_eq!(cron().1, [false, false]);
+    }
 
-        sync(&cluster, poll(60));
-        sees(&cluster, "daemon-pods", "warning", "3 daemons run with 300");
-        let (output, restarted) = cron();
-        output.says("3 of 3 pods show the new values").says("the new values show in 3 pods");
-        assert_eq!(restarted, [false, true]);
-        sees(&cluster, "daemon-pods", "ok", "3 daemons run with 60");
+    fn until_restarted(&self, kind: &str) {
+        self.until(kind, "{..template.metadata.annotations}", "restarted-for");
+    }
 
-        // A GitOps tool applies the workloads again, and someone adds a label.
-        let again = || {
-            cluster.aim(shell("kubectl kustomize tests/operator | kubectl apply --server-side --force-conflicts --field-manager flux -f -")).ok()
+    fn bootc_node(&self, annotations: Value, desired: &str, reason: &str) {
+        let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+        let spec = json!({"group": "node.bootc.dev", "scope": "Cluster", "names": {"kind": "BootcNode", "plural": "bootcnodes"}, "versions": [{"name": "v1alpha1", "served": true, "storage": true, "schema": schema}]});
+        let crd = json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "bootcnodes.node.bootc.dev"}, "spec": spec});
+        let idle = json!({"type": "Idle", "status": "False", "reason": reason, "lastTransitionTime": ago(3 * 86_400)});
+        let node = json!({"apiVersion": "node.bootc.dev/v1alpha1", "kind": "BootcNode", "metadata": {"name": "node-1", "annotations": annotations}, "spec": {"desiredImageState": desired}, "status": {"conditions": [idle]}});
+        for object in [crd, node] {
+            eventually("it is stored", || {
+                self.kubectl("apply -f -").feed(object.to_string()).code == 0
+            });
+        }
+    }
+}
+
+fn both(seconds: u32) -> Value {
+    json!({"controller": {"tagResolutionPeriodSeconds": seconds}, "daemon": {"statusPollPeriodSeconds": seconds}})
+}
+
+#[test]
+fn a_change_reaches_every_pod_from_the_cron_jobs_own_pod() {
+    with_fleet(Wiring::Pinned, |fleet @ Fleet { cluster, nodes }| {
+        let job = fleet.kubectl("get cronjob -o jsonpath={..containers[0].args}").ok().json();
+        let cron = || {
+            let args = job.as_array().unwrap().iter().map(|word| word.as_str().unwrap());
+            let mut pod = cluster.pod_with_binary(NAMESPACE, ACCOUNT);
+            pod.args(["--remount-ro", "/", "/bootc-config/bootc-config"]).args(args).run()
         };
-        assert_eq!(restarts(&cluster, again).1, [false, false]);
+        assert!(!fleet.expect(0, NEITHER, cron).stderr.contains("warning"));
+
+        fleet.sync(poll(60));
+        sees(cluster, "daemon-pods", "warning", "3 daemons run with 300");
+        fleet
+            .rollout("--dry-run", 0, NEITHER)
+            .says("daemonset/bootc-operator-daemon in bootc-operator would be restarted");
+        fleet
+            .expect(0, [false, true], cron)
+            .says("3 of 3 pods show the new values")
+            .says("the new values show in 3 pods");
+        sees(cluster, "daemon-pods", "ok", "3 daemons run with 60");
+
+        // A GitOps tool applies the workloads again, someone adds a label, and an input flaps.
+        let again = "kubectl kustomize tests/operator | kubectl apply --server-side --force-conflicts --field-manager flux -f -";
+        fleet.expect(0, NEITHER, || cluster.aim(shell(again)).run());
         cluster.patch("a", json!({"metadata": {"labels": {"a": "b"}}}));
-        assert_eq!(cron().1, [false, false]);
+        [90, 60].into_iter().for_each(|seconds| fleet.sync(poll(seconds)));
+        fleet.expect(0, NEITHER, cron);
 
         cluster.clear();
-        assert_eq!(cron().1, [false, true]);
-        sees(&cluster, "daemon-pods", "ok", "3 daemons run with 300");
+        fleet.rollout("--wait 0", 0, [false, true]);
+        fleet.rollout("--wait 0 --force", 0, NEITHER);
+        let outcome = fleet.rollout("-o json", 0, NEITHER).json();
+        let daemon = &outcome["workloads"][1];
+        assert_eq!(
+            [&daemon["kind"], &daemon["action"], &daemon["currentPods"]],
+            [&json!("daemonset"), &json!("unchanged"), &json!(3)]
+        );
+        assert_eq!(nodes.log_requests(), 0);
+        fleet
+            .kubectl("get daemonset --show-managed-fields -o yaml")
+            .ok()
+            .says("manager: bootc-config-rollout");
+        fleet
+            .kubectl(&format!(
+                "auth can-i patch daemonset/other --as system:serviceaccount:{NAMESPACE}:{ACCOUNT}"
+            ))
+            .run()
+            .exits(1);
     });
-    cluster
-        .kubectl(&format!("-n {NAMESPACE} get {DAEMON} --show-managed-fields -o yaml"))
-        .ok()
-        .says("manager: bootc-config-rollout");
-    cluster.kubectl(&format!("-n {NAMESPACE} auth can-i patch daemonset/other --as system:serviceaccount:{NAMESPACE}:{account}")).run().exits(1);
 }
 
-#[test]
-fn the_first_crash_ends_the_wait_and_the_way_back_works() {
-    let cluster = with_workloads(Crd::Ours);
-    while_pods_run(&cluster, |nodes| {
+#[rstest]
+fn the_first_crash_ends_the_wait_and_the_way_back_works(
+    #[values(Wiring::Pinned, Wiring::Logs)] wiring: Wiring,
+) {
+    with_fleet(wiring, |Fleet { cluster, nodes }| {
         nodes.set_program("case $1 in *=7s) echo 'panic: too often' >&2; exit 2; esac");
-        let outcome = cli_on(
-            &cluster,
-            "apply --set daemon.statusPollPeriodSeconds=7 --rollout --wait 2m -o json",
-        )
-        .run()
-        .exits(1)
-        .json();
+        let change = "apply --set daemon.statusPollPeriodSeconds=7 --rollout --wait 2m -o json";
+        let outcome = cli_on(cluster, change).run().exits(1).json();
         let fault = &outcome["rollout"]["diagnostics"][0];
         assert!(
             fault["code"] == "crashed"
@@ -122,136 +215,85 @@ fn the_first_crash_ends_the_wait_and_the_way_back_works() {
             "bootc-config apply --set daemon.statusPollPeriodSeconds=300 --rollout"
         );
         cluster.aim(shell(way_back)).ok();
-        sees(&cluster, "daemon-pods", "ok", "3 daemons run with 300");
+        sees(cluster, "daemon-pods", "ok", "3 daemons run with 300");
     });
 }
 
 #[test]
-fn without_evidence_it_restarts_once_for_each_change_in_few_requests() {
-    let cluster = with_workloads(Crd::Ours);
-    let (output, restarted) = rollout(&cluster, "--dry-run");
-    assert_eq!(
-        (output.exits(0).stdout.matches("would be restarted").count(), restarted),
-        (2, [false, false])
-    );
-    assert_eq!(rollout(&cluster, "").1, [true, true]);
-    for seconds in [60, 300, 60] {
-        sync(&cluster, poll(seconds));
+fn of_two_runs_at_once_one_restarts_and_the_crd_is_fetched_once() {
+    with_fleet(Wiring::Pinned, |fleet| {
+        // The rival runs whole between this run's reading and its first patch.
+        let after_rival = std::sync::OnceLock::new();
+        std::thread::scope(|scope| {
+            let proxy = Scripted::start(scope, |request, out| {
+                if request.method == "PATCH" {
+                    after_rival.get_or_init(|| {
+                        (fleet.rollout("--wait 0", 0, [true, true]), fleet.templates())
+                    });
+                }
+                fleet.cluster.forward(request, out)
+            });
+            let mut apply = cli("apply -f - --rollout --timeout 60s");
+            apply
+                .env("KUBECONFIG", proxy.kubeconfig())
+                .feed(config("a", both(60)).to_string())
+                .exits(0);
+            let count =
+                |part: &str| proxy.requests().iter().filter(|it| it.path.contains(part)).count();
+            assert_eq!(
+                [count("customresourcedefinitions"), count("fieldManager=bootc-config-rollout")],
+                [1, 1]
+            );
+        });
+        assert_eq!(after_rival.get().unwrap().1, fleet.templates());
+    });
+}
+
+#[test]
+fn nothing_is_touched_unless_a_new_pod_can_start_within_the_limits() {
+    with_fleet(Wiring::Pinned, |fleet @ Fleet { cluster, .. }| {
+        let refused = |cause| fleet.rollout("--wait 0 --force", 1, NEITHER).says(cause);
+        fleet.sync(poll(1000000000.5));
+        refused("wrong-type");
+        fleet.sync(poll(60));
+        fleet.rollout("", 0, [false, true]);
+        cluster.deploy_admission_policy(&json!({"statusPollPeriodSeconds": {"max": 120}}));
+        cluster.clear();
+        refused("the default 300 is above the policy's maximum of 120");
+        sees(cluster, "settings", "fault", "the default 300 is above");
+        fleet.sync(poll(90));
+        cluster.kubectl("delete clusterrolebinding bootc-config-workloads").ok();
+        refused("bootc-operator:bootc-operator-controller-manager may not list");
+    });
+}
+
+#[test]
+fn with_the_rights_of_0_1_0_it_says_what_it_could_not_check() {
+    with_fleet(Wiring::Pinned, |fleet @ Fleet { cluster, .. }| {
+        let role = format!("/apis/rbac.authorization.k8s.io/v1/clusterroles/{ACCOUNT}");
+        let mut rules = cluster.send("GET", &role, &Value::Null)["rules"].take();
+        rules.as_array_mut().unwrap().retain(|rule| {
+            !["nodes", "admissionpolic"].iter().any(|it| rule.to_string().contains(it))
+                || rule.to_string().contains("bootcnodes")
+        });
+        cluster.send("PATCH", &role, &json!({"rules": rules}));
+        fleet.sync(poll(60));
+        fleet
+            .rollout("", 0, [false, true])
+            .says("could not check the nodes")
+            .says("could not check the deployed limits");
+
+        let as_cron_job =
+            format!("--kubeconfig {}", cluster.kubeconfig_of(NAMESPACE, ACCOUNT).display());
+        let checks = crate::doctor::checks(cluster, &as_cron_job);
+        assert_eq!(crate::doctor::with_status(&checks, "fault"), [""; 0]);
         assert_eq!(
-            [rollout(&cluster, "").1, rollout(&cluster, "").1],
-            [[false, true], [false, false]]
+            [&checks["policy-server-access"]["status"], &checks["daemon-pods"]["status"]],
+            ["unknown", "ok"]
         );
-    }
-    std::thread::scope(|scope| {
-        let proxy = Scripted::start(scope, |request, out| cluster.forward(request, out));
-        cli("rollout").env("KUBECONFIG", proxy.kubeconfig()).ok().says("is not complete");
-        assert!(
-            proxy.requests().len() <= 15
-                && !proxy.requests().iter().any(|request| request.path.contains("/pods"))
-        );
+
+        cluster.kubectl("-n bootc-operator delete rolebinding --all").ok();
+        fleet.sync(poll(90));
+        fleet.rollout("--wait 0", 2, NEITHER).says("[forbidden]");
     });
-    assert_eq!(rollout(&cluster, "--force").1, [true, true]);
-}
-
-#[test]
-fn two_runs_at_once_write_the_same_template() {
-    let cluster = with_workloads(Crd::Ours);
-    // The rival runs whole between this run's reading and its first write.
-    let after_rival = std::sync::OnceLock::new();
-    std::thread::scope(|scope| {
-        let proxy = Scripted::start(scope, |request, out| {
-            if request.method == "PATCH" {
-                after_rival.get_or_init(|| (rollout(&cluster, "").1, templates(&cluster)));
-            }
-            cluster.forward(request, out)
-        });
-        cli("rollout --wait 0 --timeout 60s").env("KUBECONFIG", proxy.kubeconfig()).ok();
-    });
-    assert_eq!(after_rival.get(), Some(&([true, true], templates(&cluster))));
-}
-
-#[rstest]
-#[case::the_flag_wins("45s (flag)", false)]
-#[case::the_flag_is_newer_than_the_pod("300s (default)", true)]
-fn a_value_that_a_flag_overrides_restarts_nothing(#[case] logged: &str, #[case] restarted: bool) {
-    let cluster = with_workloads(Crd::Ours);
-    set_args(&cluster, DAEMON, json!(["--bootc-poll-interval=45s"]));
-    std::thread::scope(|scope| {
-        let nodes = Nodes::start(scope, &cluster);
-        nodes.add_pod(
-            NAMESPACE,
-            "a",
-            "daemon",
-            Running,
-            Some(&daemon_log(1).replace("1s (resource)", logged)),
-        );
-        sync(&cluster, poll(60));
-        assert_eq!(rollout(&cluster, "").1[1], restarted);
-        sync(&cluster, poll(90));
-        assert_eq!(rollout(&cluster, "").1, [false, false]);
-    });
-}
-
-#[test]
-fn a_newer_field_restarts_its_own_component() {
-    let cluster = with_workloads(Crd::Newer);
-    rollout(&cluster, "");
-    sync(&cluster, json!({"controller": {"pullSecretNamespaces": ["a"]}}));
-    assert_eq!(rollout(&cluster, "").1, [true, false]);
-}
-
-#[rstest]
-#[case::two_configurations(|cluster: &Cluster| ["a", "b"].iter().for_each(|name| _ = cluster.create(name, json!({}))), "has 2: a, b")]
-#[case::a_bad_value(|cluster: &Cluster| _ = cluster.create("a", poll(1000000000.5)), "wrong-type")]
-#[case::an_account_that_may_not_list(|cluster: &Cluster| _ = cluster.kubectl("-n bootc-operator set serviceaccount daemonset --all other").ok(), "bootc-operator:other may not list")]
-#[case::a_misread_flag(|cluster: &Cluster| set_args(cluster, DAEMON, json!(["--allow-insecure-registry", "no"])), "Go would read true")]
-fn nothing_is_touched_unless_a_new_pod_can_start(#[case] spoil: fn(&Cluster), #[case] cause: &str) {
-    let cluster = with_workloads(Crd::Ours);
-    spoil(&cluster);
-    let (output, restarted) = rollout(&cluster, "--force");
-    output.exits(1).says(cause);
-    assert_eq!(restarted, [false, false]);
-}
-
-#[test]
-fn the_daemons_wait_for_a_busy_node_unless_forced() {
-    let cluster = with_workloads(Crd::Ours);
-    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-    let spec = json!({"group": "node.bootc.dev", "scope": "Cluster", "names": {"kind": "BootcNode", "plural": "bootcnodes"}, "versions": [{"name": "v1alpha1", "served": true, "storage": true, "schema": schema}]});
-    cluster.send(
-        "POST",
-        "/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
-        &json!({"metadata": {"name": "bootcnodes.node.bootc.dev"}, "spec": spec}),
-    );
-    let node_is = |reason: &str| {
-        let status = json!({"conditions": [{"type": "Idle", "status": "False", "reason": reason}]});
-        let node = json!({"apiVersion": "node.bootc.dev/v1alpha1", "kind": "BootcNode", "metadata": {"name": "n"}, "status": status});
-        eventually("the node is stored", || {
-            cluster.kubectl("apply -f -").feed(node.to_string()).code == 0
-        });
-    };
-    for (reason, controller) in [("Staging", true), ("Rebooting", false)] {
-        node_is(reason);
-        let (output, restarted) = rollout(&cluster, "");
-        output.exits(1).says(&format!("held back by 1 BootcNode: n is {reason}"));
-        assert_eq!(restarted, [controller, false]);
-    }
-    assert!(rollout(&cluster, "--force").1[1]);
-    sync(&cluster, poll(60));
-    node_is("Staged");
-    assert_eq!(rollout(&cluster, "").1, [false, true]);
-}
-
-#[test]
-fn a_rollout_that_does_not_end_in_time_is_no_success() {
-    let cluster = with_workloads(Crd::Ours);
-    let outcome = cli_on(&cluster, "rollout --wait 1s -o json").run().exits(2).json();
-    assert_eq!(
-        [
-            &outcome["diagnostics"][0]["code"],
-            &outcome["workloads"][0]["action"],
-            &outcome["workloads"][1]["action"]
-        ],
-        ["timed-out", "restarted", "held"]
-    );
 }

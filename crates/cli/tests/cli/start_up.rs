@@ -91,6 +91,7 @@ fn the_program_takes_over_the_process_with_its_signals_and_exit_code() {
     assert_eq!(running("echo $PPID").stdout.trim(), std::process::id().to_string());
     running("exit 42").exits(42);
     running("kill -TERM $$").exits(-15);
+    running("kill -INT $$").exits(-2);
     running("kill -PIPE $$").exits(-13);
     assert_eq!(running("cat; printf %s \"$3\" | od -An -tx1").stdout, "input ff\n");
 }

@@ -51,6 +51,31 @@ fn retries_wait_for_the_api_server_and_say_so(
 }
 
 #[rstest]
+#[case::a_moment("--retries 30", 3, 0)]
+#[case::a_moment_with_no_retries("", 3, 2)]
+#[case::for_good("--retries 3000", usize::MAX, 2)]
+fn a_403_is_ridden_out_only_briefly(
+    #[case] retries: &str,
+    #[case] refusals: usize,
+    #[case] exit: i32,
+) {
+    std::thread::scope(|scope| {
+        let server = Scripted::start(scope, |request, out| match request.number < refusals {
+            true => respond(out, 403, r#"{"message": "no"}"#),
+            false => respond(out, 200, EMPTY_LIST),
+        });
+        let mut exec = cli(&format!("exec daemon {retries} --timeout 1h -- true"));
+        let output = exec.env("KUBECONFIG", server.kubeconfig()).run().exits(exit);
+        assert_eq!(
+            output.stderr.contains("error: [forbidden] no (grant the account list"),
+            exit == 2
+        );
+        // The pauses double, so this many take up about 8 s.
+        assert!(server.requests().len() <= 9);
+    });
+}
+
+#[rstest]
 #[case::no("no", "=false")]
 #[case::off("Off", "=false")]
 #[case::yes("yes", "=true")]
@@ -131,7 +156,7 @@ fn exec_fits_a_small_pod_whatever_the_reply(
 
 #[rstest]
 fn a_server_that_accepts_and_then_stalls_is_a_timeout(
-    #[values("resolve", "apply --replace", "doctor", "rollout")] command: &str,
+    #[values("resolve", "apply --replace", "doctor", "rollout --wait 2s")] command: &str,
     #[values("http", "https")] scheme: &str,
 ) {
     std::thread::scope(|scope| {

@@ -32,7 +32,7 @@ fn code(result: Result<Resolved, Error>) -> Option<Code> {
 }
 
 #[test]
-fn each_recorded_reply_takes_one_request_even_with_retries_on() {
+fn of_the_recorded_replies_only_a_403_is_retried() {
     let replies: Value = serde_json::from_str(&cases::file("list-replies.json")).unwrap();
     for (name, reply) in replies.as_object().unwrap() {
         let expected = match &**name {
@@ -48,7 +48,8 @@ fn each_recorded_reply_takes_one_request_even_with_retries_on() {
             (reply["status"].as_u64().unwrap() as u16, reply["body"].as_str().unwrap());
         let (result, requests) =
             against(Loader::new().retries(3), |_, out| respond(out, status, body));
-        assert_eq!((code(result), requests), (expected, 1), "{name}");
+        let tries = if expected == Some(Code::Forbidden) { 4 } else { 1 };
+        assert_eq!((code(result), requests), (expected, tries), "{name}");
     }
 }
 

@@ -6,12 +6,14 @@ mod diff;
 use std::io::{IsTerminal, Write};
 
 use bootc_config::internal::check::{Outcome, Verdict};
-use bootc_config::internal::{resource::KIND, text::escape};
+
 use bootc_config::{Code, Report};
 use serde::Serialize;
 
 use crate::judge::Exit;
+use crate::print::escape;
 use crate::print::{count, json, log, print, underlined};
+use crate::snapshot::KIND;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Format {
