@@ -168,6 +168,8 @@ fn kwctl_and_policy_server_each_pull_this_version_and_give_the_same_verdicts() {
     let cache = tempfile::tempdir().unwrap();
     let sources =
         cluster.file("kwctl.yml", json!({"insecure_sources": [registry.host()]}).to_string());
+    // Unless told a name, kwctl expects the API server's certificate to have `kubernetes.default.svc`.
+    cluster.kubectl("config set-cluster test --tls-server-name=127.0.0.1").ok();
     let both_say = |name: &str, period: u32, fault: Option<&str>| {
         let mut review: Value =
             serde_json::from_str(&cases::file("reviews/create-minimal.json")).unwrap();
