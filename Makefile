@@ -109,7 +109,7 @@ bench: build ## Measure speed and size beside the peers [PARTS="policy admission
 	opa build --target wasm --entrypoint schema/main --output target/rego.tar.gz crates/bench/schema.rego
 	tar -xzOf target/rego.tar.gz --absolute-names /policy.wasm >target/rego.wasm
 	cargo xtask annotate --rego target/rego.wasm target/annotated-rego.wasm
-	cargo run --locked --release --package bootc-config-bench -- $(PARTS)
+	cargo run --locked --profile bench --package bootc-config-bench -- $(PARTS)
 
 FUZZ_SECONDS ?= 300
 fuzz: rust ## Run each fuzz target for FUZZ_SECONDS

@@ -91,9 +91,12 @@ impl Cluster {
         let tokens = ACCOUNTS
             .map(|(name, user, groups)| format!("{name}-{secret},{user},{name},{groups}\n"))
             .concat();
-        for (name, contents) in
-            [("tls.crt", &tls.certificate), ("tls.key", &tls.key), ("tokens.csv", &tokens)]
-        {
+        for (name, contents) in [
+            ("ca.crt", &tls.ca),
+            ("tls.crt", &tls.certificate),
+            ("tls.key", &tls.key),
+            ("tokens.csv", &tokens),
+        ] {
             std::fs::write(folder.path().join(name), contents).unwrap();
         }
         let etcd = start_etcd(folder.path(), &agent);
@@ -325,6 +328,8 @@ fn start_api_server(folder: &Path, etcd: u16, agent: &ureq::Agent) -> Server {
             "--tls-cert-file=tls.crt",
             "--tls-private-key-file=tls.key",
             "--token-auth-file=tokens.csv",
+            // As every real cluster does, it asks for a client certificate, which changes the handshake.
+            "--client-ca-file=ca.crt",
             "--authorization-mode=RBAC",
             "--service-account-issuer=test",
             "--service-account-key-file=tls.crt",
