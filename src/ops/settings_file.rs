@@ -195,7 +195,7 @@ fn empty_values(settings: Option<&Node<'_>>, findings: &mut Findings) {
 
 impl Crd {
     pub(crate) fn read(object: &Node<'_>, findings: &mut Findings) -> Option<Self> {
-        findings.ok(Self::new(&object.to_json()).map_err(|fault| fault.at(object.span)))
+        findings.ok(Self::of(object).map_err(|fault| fault.at(object.span)))
     }
 
     /// Reads a file that holds our CRD once, perhaps among other objects.

@@ -79,6 +79,29 @@ fn hostile_shapes_are_refused_within_the_caps() {
 }
 
 #[test]
+fn a_hostile_crd_is_refused_within_the_caps() {
+    let crd = |before: &str, schema: &str| {
+        format!(
+            "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\n\
+             metadata: {{name: bootcoperatorconfigs.node.bootc.dev}}\n{before}\
+             spec:\n  versions:\n  - name: v1alpha1\n    schema:\n      openAPIV3Schema: {schema}\n"
+        )
+    };
+    let many = |unit: &str, times| format!("{{allOf: [{}]}}", unit.repeat(times));
+    for input in [
+        crd("", &many("{a: 1},", 600_000)),
+        crd(&format!("a: &a {}\n", many("{a: 1},", 200_000)), &many("*a,", 2)),
+    ] {
+        let folder = crate::tree([("crd.yaml", input), ("config.yaml", with_period("60"))]);
+        shell("ulimit -d 307200 -t 60; exec bootc-config check config.yaml --crd crd.yaml")
+            .current_dir(&folder)
+            .run()
+            .exits(2)
+            .says("too-large");
+    }
+}
+
+#[test]
 fn the_diagnostics_of_a_whole_run_are_capped() {
     let keys: String = (0..1000).map(|index| format!("  k{index}: 1\n")).collect();
     let names: Vec<_> = (0..500).map(|index| format!("{index}.yaml")).collect();
