@@ -2,11 +2,9 @@
 
 use crate::document::manifest::{Source, scalar};
 use crate::document::{Data, Node};
-use crate::model::{FIELDS, NAME_LABEL};
 use crate::report::{Code, Diagnostic, Findings};
 use crate::rules::objects::is_a;
 use crate::rules::policy::{POLICY_NAME, are_our_settings};
-use crate::syntax::identity::{API_VERSION, GROUP, KIND};
 use crate::syntax::spelling::certainly;
 
 /// Far more than we have settings. Each one costs a copy of the values.
@@ -168,21 +166,4 @@ pub(crate) fn patched_settings<'r, 'a>(patch: &'r Node<'a>) -> Option<&'r Node<'
     let values =
         patch.at(&["spec", "values"]).or(patch.at(&["spec", "source", "helm", "valuesObject"]))?;
     values.get(POLICY_NAME).unwrap_or(values).get("settings").filter(|it| are_our_settings(it))
-}
-
-/// A configuration among the values of any chart, or one of our flags among bootc-operator's.
-pub(crate) fn passed_through<'r, 'a>(object: &'r Node<'a>) -> Option<&'r Node<'a>> {
-    let flux = helm_release(object).and_then(|spec| Some((spec, spec.get("values")?)));
-    let argo = argo_sources(object).filter_map(|install| Some((install, install.get("helm")?)));
-    flux.into_iter().chain(argo).find_map(|(install, values)| {
-        let is_operator = install.has_text(&|text| text.contains(NAME_LABEL.1));
-        let is_ours = |text: &str| {
-            text.contains(API_VERSION) && text.contains(&format!("kind: {KIND}"))
-                || is_operator && FIELDS.iter().any(|field| text.contains(field.flag))
-        };
-        values.find(&|node| {
-            is_a(node, GROUP, KIND) && node.get("spec").is_some()
-                || node.text().is_some_and(is_ours)
-        })
-    })
 }

@@ -4,6 +4,7 @@ pub(crate) mod checker;
 mod cluster;
 pub(crate) mod fix;
 pub(crate) mod kustomize;
+mod nested;
 pub(crate) mod pass;
 mod patches;
 pub(crate) mod relevance;

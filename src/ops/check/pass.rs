@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::cluster::Enforced;
 use super::kustomize::inline_patches;
+use super::nested::passed_through;
 use super::patches::Patches;
 use super::report::{CheckedConfig, Summary};
 use super::target::{Aim, Target};
@@ -13,7 +14,6 @@ use crate::document::Node;
 use crate::document::manifest::Source;
 use crate::model::CommandLine;
 use crate::ops::file::First;
-use crate::ops::releases::passed_through;
 use crate::ops::workloads;
 use crate::report::{Code, Diagnostic, Findings, Location, Span};
 use crate::rules::objects;

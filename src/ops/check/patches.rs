@@ -2,12 +2,13 @@
 
 use super::cluster::Enforced;
 use super::kustomize::{inline_patches, replaced_paths, transformer_file};
+use super::nested::passed_through;
 use super::relevance::{mentions_us, names_our_things};
 use super::target::{Aim, Target};
 use crate::document::manifest::Source;
 use crate::document::{Data, Entry, Node};
 use crate::model::{COMPONENT_LABEL, COMPONENTS, Component, FIELDS, NAME_LABEL, SECTIONS};
-use crate::ops::releases::{is_application_set, passed_through, patched_settings};
+use crate::ops::releases::{is_application_set, patched_settings};
 use crate::ops::workloads;
 use crate::report::{Code, Diagnostic, Findings, Severity, Span};
 use crate::syntax::spelling::certainly;
@@ -38,7 +39,7 @@ impl<'r> Patches<'r> {
             self.not_rendered("a transformer applies this file", path.span, findings);
         }
         if let Some(value) = passed_through(object) {
-            self.not_rendered("a chart renders this value", value.span, findings);
+            self.not_rendered("a chart or another tool unpacks this value", value.span, findings);
         }
         for (patch, target) in inline_patches(object) {
             let Some(text) = patch.text() else {

@@ -39,8 +39,27 @@ fn every_recorded_tree_gets_its_outcome(
     assert_eq!(wrong.collect::<String>(), "");
 }
 
+/// A bad configuration, indented below `outer`.
+fn within(outer: &str) -> String {
+    format!("{outer}\n    {}", with_period("0").replace('\n', "\n    "))
+}
+
 #[rstest]
 #[case::values_that_hold_one("extra:\n  - apiVersion: node.bootc.dev/v1alpha1\n    kind: BootcOperatorConfig\n".into(), None)]
+#[case::values_that_set_one(within("extraObjects:\n-"), Some("3 not-rendered?"))]
+#[case::values_that_quote_one(within("extraDeploy:\n- |"), Some("3 not-rendered?"))]
+#[case::an_openshift_template(
+    within("apiVersion: v1\nkind: Template\nobjects:\n-"),
+    Some("5 not-rendered?")
+)]
+#[case::a_playbook(within("- k8s:\n   definition:"), Some("3 not-rendered?"))]
+#[case::a_kustomization_with_a_chart(
+    within("helmCharts:\n- valuesInline:\n   extra:"),
+    Some("4 not-rendered?")
+)]
+#[case::a_patch_is_judged_instead(within("patchesStrategicMerge:\n-"), Some("9 out-of-range"))]
+#[case::prose(within("apiVersion: v1\nkind: ConfigMap\ndata:\n  example: |"), None)]
+#[case::a_review(within("apiVersion: v1\nkind: AdmissionReview\nrequest:\n  object:"), None)]
 #[case::broken_values_that_hold_one("a: [\nextra:\n  kind: BootcOperatorConfig\n".into(), None)]
 #[case::a_broken_neighbour(with_period("[").replace("OperatorConfig", "NodePool"), None)]
 #[case::a_comment("# kind: BootcOperatorConfig\n}".into(), None)]
