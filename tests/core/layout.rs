@@ -73,7 +73,7 @@ fn judging_does_no_io_reads_no_clock_and_words_no_message() {
         "print",
     ];
     let (clocks, words) =
-        (["Instant", "SystemTime", "now()"], ["Diagnostic::", ".help(", "Display"]);
+        (["Instant", "SystemTime", "now()"], ["::error(", "::warning(", ".help(", "Display"]);
     for forbidden in io.iter().chain(&clocks).chain(&words) {
         assert!(source.contains("fn next_step") && !source.contains(forbidden), "{forbidden}");
     }

@@ -45,6 +45,9 @@ pub fn the_component_runs(dist: &Path, address: &str) {
     assert_eq!(pod["initContainers"][0]["image"], address);
     assert_eq!(pull(address, image.path())["config"]["User"], "65532:65532");
 
+    let size = image.path().join("usr/local/bin/bootc-config").metadata().unwrap().len();
+    assert!(size < 9_500_000, "every pod gets a copy of {size} bytes");
+
     let cluster = Cluster::shared(Crd::Ours);
     cluster.create("a", poll(45));
     let run = |command: &Value, variables: &Value, mounts: &[(&str, &Path, &str)]| {

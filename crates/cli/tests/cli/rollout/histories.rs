@@ -161,6 +161,8 @@ fn a_node_is_staging_draining_or_rebooting() {
 #[test]
 fn a_node_has_gained_a_taint() {
     with_fleet(Wiring::Pinned, |fleet| {
+        // Once the new pods have settled, nothing but the taint can hold a run.
+        fleet.rollout("", 0, NEITHER);
         fleet.nodes.taint("node-2", json!([{"key": "repair", "effect": "NoSchedule"}]));
         fleet.sync(poll(60));
         fleet
