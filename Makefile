@@ -101,7 +101,7 @@ release: build ## Gather a release in dist/, for REGISTRY=host/path [TAG=v1.2.3]
 	$(NEED) helm oras npm cargo-cyclonedx
 	cargo xtask release $(AT_REGISTRY) $(WITH_BINARIES) $(if $(TAG),--tag '$(TAG)')
 
-bench: build ## Measure speed and size beside the peers [PARTS="policy admission native repository"]
+bench: build ## Measure speed and size beside the peers [PARTS="sizes policy admission native repository"]
 	$(NEED) opa etcd kube-apiserver kubectl helm time
 	cargo build --locked --package bootc-config-bench --example nothing --profile wasm $(WASM)
 	$(WASM_OPT) target/wasm32-unknown-unknown/wasm/examples/nothing.wasm -o target/nothing.wasm

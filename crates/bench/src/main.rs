@@ -4,6 +4,7 @@ mod admission;
 mod native;
 mod policy;
 mod repository;
+mod sizes;
 
 use std::time::{Duration, Instant};
 
@@ -41,7 +42,8 @@ fn main() {
     // With arguments, only those parts run.
     let wanted: Vec<_> = std::env::args().skip(1).collect();
     for (name, part) in [
-        ("policy", policy::run as fn()),
+        ("sizes", sizes::run as fn()),
+        ("policy", policy::run),
         ("admission", admission::run),
         ("native", native::run),
         ("repository", repository::run),

@@ -28,13 +28,6 @@ fn memory(work: &str, mut command: Command, goal: u64) {
 }
 
 pub fn run() {
-    let bytes = std::fs::metadata(tool("bootc-config").get_program()).unwrap().len();
-    row(
-        "Size of the static binary",
-        &format!("{:.1} MB", bytes as f64 / 1e6),
-        "at most 8 MB",
-        bytes <= 8_000_000,
-    );
     let cluster = Cluster::with(Crd::Ours);
     cluster.kubectl("apply -f").arg(MANIFEST).ok();
     // The time includes `true` itself, which only counts against us.

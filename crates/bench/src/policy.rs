@@ -7,7 +7,7 @@ use bootc_config_host::{Policy, cluster_with};
 use bootc_config_testkit::{PolicyServer, cases, find_tool, root};
 use serde_json::{Value, json};
 
-use crate::{race, ratio, row};
+use crate::{race, ratio};
 
 const MODULES: [(&str, &str); 3] = [
     ("ours", "annotated-policy.wasm"),
@@ -87,12 +87,6 @@ pub fn run() {
             }
         }
     }
-    let [policy, rego, javascript] = ["policy.wasm", "target/rego.wasm", "pkg/bindings_bg.wasm"]
-        .map(|file| root().join(file).metadata().unwrap().len());
-    let beside_rego = format!("{policy} bytes; Rego has {rego}");
-    row("Size of `policy.wasm`", &beside_rego, "at most 150 KB", policy <= 150_000);
-    let (work, size) = ("Size of the JavaScript package's module", format!("{javascript} bytes"));
-    row(work, &size, "at most 0.9 MB", javascript <= 900_000);
 }
 
 /// Over one plain connection, so that the client adds as little as it can to both sides.

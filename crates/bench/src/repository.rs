@@ -63,7 +63,7 @@ pub fn run() {
     ];
     let [ours, grep] =
         processor_times(folder.path(), 15, [tree, "grep -rliF BootcOperatorConfig tree"]);
-    ratio("`check` on 20,000 manifests in folders, beside `grep -rliF`", ours, grep, Some(2.0));
+    ratio("`check` on 20,000 manifests in folders, beside `grep -rliF`", ours, grep, Some(1.2));
     if find_tool("kubeconform").is_none() {
         return println!(
             "| The same, beside kubeconform | not run: kubeconform is not on PATH | | |"
