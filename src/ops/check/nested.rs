@@ -24,8 +24,9 @@ pub(super) fn passed_through<'r, 'a>(object: &'r Node<'a>) -> Option<&'r Node<'a
     flag.or_else(|| configuration(object))
 }
 
+/// Without a `spec`, the text only refers to the kind.
 fn is_manifest(text: &str) -> bool {
-    text.contains(API_VERSION) && text.contains(&format!("kind: {KIND}"))
+    [API_VERSION, &format!("kind: {KIND}"), "spec:"].iter().all(|part| text.contains(part))
 }
 
 fn configuration<'r, 'a>(object: &'r Node<'a>) -> Option<&'r Node<'a>> {

@@ -46,6 +46,7 @@ fn within(outer: &str) -> String {
 
 #[rstest]
 #[case::values_that_hold_one("extra:\n  - apiVersion: node.bootc.dev/v1alpha1\n    kind: BootcOperatorConfig\n".into(), None)]
+#[case::values_that_quote_a_reference("may read: |\n  - apiVersion: node.bootc.dev/v1alpha1\n    kind: BootcOperatorConfig\n".into(), None)]
 #[case::values_that_set_one(within("extraObjects:\n-"), Some("3 not-rendered?"))]
 #[case::values_that_quote_one(within("extraDeploy:\n- |"), Some("3 not-rendered?"))]
 #[case::an_openshift_template(
