@@ -8,6 +8,7 @@ mod layout;
 mod limits;
 mod properties;
 mod reading;
+mod schemas;
 mod settings;
 mod stored;
 mod tables;

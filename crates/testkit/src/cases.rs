@@ -82,3 +82,28 @@ pub fn all() -> Vec<Case> {
 pub fn about_spec() -> Vec<Case> {
     all().into_iter().filter(|case| case.about == "spec").collect()
 }
+
+/// A row of `schemas.jsonl`.
+#[derive(Debug, Deserialize)]
+pub struct SchemaCase {
+    /// The schema of one field.
+    pub schema: Value,
+    accept: Vec<Value>,
+    reject: Vec<Value>,
+}
+
+impl SchemaCase {
+    /// Each value, and whether it is accepted.
+    pub fn values(&self) -> impl Iterator<Item = (&Value, bool)> {
+        let accepted = self.accept.iter().map(|value| (value, true));
+        accepted.chain(self.reject.iter().map(|value| (value, false)))
+    }
+}
+
+/// bootc-operator's CRD, with these schemas among the fields of `spec.daemon`.
+pub fn crd_with_fields(fields: impl IntoIterator<Item = (String, Value)>) -> Value {
+    let mut crd: Value = serde_json::from_str(&file("upstream-crd.json")).unwrap();
+    let daemon = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/daemon";
+    crd.pointer_mut(daemon).unwrap()["properties"].as_object_mut().unwrap().extend(fields);
+    crd
+}

@@ -4,6 +4,7 @@ mod generated;
 
 use std::sync::LazyLock;
 
+use bootc_config_testkit::cases::SchemaCase;
 use bootc_config_testkit::{CONFIGS, Cluster, Crd, Run, cases, config, poll};
 use rstest::rstest;
 use serde_json::{Value, json};
@@ -76,6 +77,14 @@ fn rows() -> Vec<(Value, Option<&'static str>)> {
     ]
 }
 
+/// The server's verdict on a configuration with `spec`, under strict validation.
+fn ask_server(cluster: &Cluster, spec: Value) -> (u16, String) {
+    let path = format!("{CONFIGS}?dryRun=All&fieldValidation=Strict");
+    let (status, reply) = cluster.request("admin", "POST", &path, &config("a", spec).to_string());
+    assert!([201, 400, 422].contains(&status), "{status} {reply}");
+    (status, reply)
+}
+
 #[test]
 fn newer_fields_get_the_servers_verdict_with_our_codes_and_help() {
     let cluster = Cluster::bare();
@@ -83,13 +92,8 @@ fn newer_fields_get_the_servers_verdict_with_our_codes_and_help() {
     cluster.kubectl("apply -f").arg(&crd).ok();
     cluster.await_crd();
     for (spec, expected) in rows() {
-        let text = config("a", spec).to_string();
-        let stored = cluster.request(
-            "admin",
-            "POST",
-            &format!("{CONFIGS}?dryRun=All&fieldValidation=Strict"),
-            &text,
-        );
+        let text = config("a", spec.clone()).to_string();
+        let stored = ask_server(&cluster, spec);
         assert_eq!(stored.0 == 201, expected.is_none(), "{text}: {}", stored.1);
         let given = cli("check - -o json --crd").arg(&crd).feed(&text).json()["diagnostics"].take();
         assert_eq!(given, cli("check - -o json").arg(&crd).feed(&text).json()["diagnostics"]);
@@ -105,6 +109,27 @@ fn newer_fields_get_the_servers_verdict_with_our_codes_and_help() {
             "{text}: {found:?}"
         );
     }
+}
+
+#[test]
+fn the_table_of_schemas_has_the_servers_verdicts() {
+    let cluster = Cluster::bare();
+    let rows = cases::rows::<SchemaCase>("schemas.jsonl");
+    let name = |index: usize| format!("row{index}");
+    let fields = rows.iter().enumerate().map(|(index, row)| (name(index), row.schema.clone()));
+    let crd = cluster.file("crd.json", cases::crd_with_fields(fields).to_string());
+    cluster.kubectl("apply -f").arg(&crd).ok();
+    cluster.await_crd();
+    let mut differences = Vec::new();
+    for (index, row) in rows.iter().enumerate() {
+        for (value, is_accepted) in row.values() {
+            let (status, reply) = ask_server(&cluster, json!({"daemon": {name(index): value}}));
+            if is_accepted != (status == 201) {
+                differences.push(format!("{value} under {}: {status} {reply}", row.schema));
+            }
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
 }
 
 #[rstest]
@@ -201,7 +226,7 @@ fn a_crd_that_asks_for_too_much_gets_too_large_within_bounded_memory(
     #[case] schema: Value,
     #[case] value: Value,
 ) {
-    let crd = crd_with(|it| it.pointer_mut(DAEMON).unwrap()["properties"]["a"] = schema);
+    let crd = cases::crd_with_fields([("a".into(), schema)]);
     let manifest = config("a", json!({"daemon": {"a": value}})).to_string();
     let folder = tree([("crd.json", &*crd.to_string()), ("a.json", &manifest)]);
     let [crd, manifest] = ["crd.json", "a.json"].map(|name| folder.path().join(name));

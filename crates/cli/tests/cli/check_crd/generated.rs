@@ -1,12 +1,13 @@
 //! Generated schemas, each with values that are near it, beside a real API server.
 
+use bootc_config_testkit::cases::crd_with_fields;
 use bootc_config_testkit::generate::samples;
-use bootc_config_testkit::{CONFIGS, Cluster, Run, config, eventually};
+use bootc_config_testkit::{Cluster, Run, eventually};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use serde_json::{Value, json};
 
-use super::{DAEMON, crd_with, faults_under};
+use super::{ask_server, faults_under};
 
 fn one_of(values: Value) -> BoxedStrategy<Value> {
     select(values.as_array().unwrap().clone()).boxed()
@@ -140,20 +141,13 @@ fn generated_crds_and_objects_get_the_servers_verdict() {
     for (round, fields) in cases.chunks(FIELDS).enumerate() {
         // Each value meets one field, and a name of its own shows when this CRD is the one served.
         let name = |index: usize| format!("round{round}field{index}");
-        let crd = crd_with(|version| {
-            for (index, (_, schema)) in fields.iter().enumerate() {
-                let holder = json!({"type": "object", "properties": {"it": schema}});
-                version.pointer_mut(DAEMON).unwrap()["properties"][name(index)] = holder;
-            }
-        });
+        let crd = crd_with_fields(fields.iter().enumerate().map(|(index, (_, schema))| {
+            (name(index), json!({"type": "object", "properties": {"it": schema}}))
+        }));
         let file = cluster.file("crd.json", crd.to_string());
         cluster.kubectl("apply --server-side -f").arg(&file).ok();
-        let ask_server = |object: &Value| {
-            let path = format!("{CONFIGS}?dryRun=All&fieldValidation=Strict");
-            cluster.request("admin", "POST", &path, &object.to_string())
-        };
-        let first = config("a", json!({"daemon": {name(0): null}}));
-        eventually("this CRD is served", || ask_server(&first).0 == 201);
+        let first = || json!({"daemon": {name(0): null}});
+        eventually("this CRD is served", || ask_server(&cluster, first()).0 == 201);
 
         for turn in 0..VALUES {
             let entry = |index: usize| (name(index), json!({"it": fields[index].0[turn]}));
@@ -161,8 +155,7 @@ fn generated_crds_and_objects_get_the_servers_verdict() {
                 faults_under(&crd, json!({"daemon": (0..FIELDS).map(entry).collect::<Value>()}));
             for (index, (values, schema)) in fields.iter().enumerate() {
                 let daemon = Value::from_iter([entry(index)]);
-                let (status, reply) = ask_server(&config("a", json!({"daemon": daemon})));
-                assert!([201, 400, 422].contains(&status), "{status} {reply}");
+                let (status, _) = ask_server(&cluster, json!({"daemon": daemon}));
                 let is_blamed = ours.iter().any(|it| it.contains(&format!(".{}.", name(index))));
                 accepted += usize::from(status == 201);
                 if is_blamed == (status == 201) {
