@@ -24,6 +24,23 @@ fn a_bad_period_gets_the_value_to_write() {
 }
 
 #[test]
+fn a_period_out_of_range_is_too_short_or_too_long() {
+    for (value, side) in [("-1", "short"), ("0", "short"), ("2147483648", "long")] {
+        let message = only(check(with_period(value))).message;
+        assert!(message.ends_with(&format!("is too {side} for a period")), "{message}");
+    }
+}
+
+#[test]
+fn a_switch_in_quotes_is_told_to_lose_them() {
+    for (value, help) in [("'false'", "remove the quotes"), ("'no'", "write true or false")] {
+        let fault =
+            only(check(format!("{HEAD}spec: {{controller: {{allowInsecureRegistry: {value}}}}}")));
+        assert_eq!(fault.help.as_deref(), Some(help));
+    }
+}
+
+#[test]
 fn helms_exponent_is_a_whole_number() {
     assert_eq!(period(&check(with_period("1.2096e+06"))), 1_209_600);
 }

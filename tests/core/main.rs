@@ -4,6 +4,7 @@ mod admission;
 mod diagnostics;
 mod edit;
 mod go;
+mod installed;
 mod layout;
 mod limits;
 mod properties;
@@ -12,6 +13,7 @@ mod schemas;
 mod settings;
 mod stored;
 mod tables;
+mod workloads;
 
 use bootc_config::{Diagnostic, PolicySettings, Report};
 use bootc_config_testkit::{HEAD, with_period};

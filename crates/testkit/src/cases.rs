@@ -100,10 +100,13 @@ impl SchemaCase {
     }
 }
 
+/// Where a CRD describes `spec.daemon`.
+pub const DAEMON_SCHEMA: &str =
+    "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/daemon";
+
 /// bootc-operator's CRD, with these schemas among the fields of `spec.daemon`.
 pub fn crd_with_fields(fields: impl IntoIterator<Item = (String, Value)>) -> Value {
     let mut crd: Value = serde_json::from_str(&file("upstream-crd.json")).unwrap();
-    let daemon = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/daemon";
-    crd.pointer_mut(daemon).unwrap()["properties"].as_object_mut().unwrap().extend(fields);
+    crd.pointer_mut(DAEMON_SCHEMA).unwrap()["properties"].as_object_mut().unwrap().extend(fields);
     crd
 }

@@ -11,5 +11,7 @@ pub mod survey;
 
 #[cfg(test)]
 pub mod fixtures;
+#[cfg(test)]
+mod tests;
 
 pub use exit::Exit;

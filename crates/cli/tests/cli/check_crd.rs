@@ -166,14 +166,6 @@ fn cel_rules_are_said_not_to_be_run_and_a_policy_that_would_deny_is_heard() {
     cli("check a.yaml --crd a.yaml").current_dir(&folder).run().exits(2).says("holds no CRD");
 }
 
-fn crd_with(change: impl FnOnce(&mut Value)) -> Value {
-    let mut crd: Value = serde_json::from_str(&cases::file("upstream-crd.json")).unwrap();
-    change(&mut crd["spec"]["versions"][0]);
-    crd
-}
-
-const DAEMON: &str = "/schema/openAPIV3Schema/properties/spec/properties/daemon";
-
 /// The code and path of each diagnostic of a configuration with `spec`.
 fn faults_under(crd: &Value, spec: Value) -> Vec<String> {
     let folder = tree([("crd.json", &*crd.to_string())]);
@@ -193,7 +185,8 @@ fn the_crd_binds_our_own_fields_too_and_a_fault_is_reported_once(
     #[case] seconds: u32,
     #[case] code: &str,
 ) {
-    let crd = crd_with(|it| it.pointer_mut(DAEMON).unwrap()["properties"] = properties);
+    let mut crd = cases::crd_with_fields([]);
+    crd.pointer_mut(cases::DAEMON_SCHEMA).unwrap()["properties"] = properties;
     assert_eq!(
         faults_under(&crd, poll(seconds)),
         [format!("{code} spec.daemon.statusPollPeriodSeconds")]
@@ -202,7 +195,8 @@ fn the_crd_binds_our_own_fields_too_and_a_fault_is_reported_once(
 
 #[test]
 fn a_version_that_is_not_served_is_refused() {
-    let crd = crd_with(|version| version["served"] = json!(false));
+    let mut crd = cases::crd_with_fields([]);
+    crd["spec"]["versions"][0]["served"] = json!(false);
     assert_eq!(faults_under(&crd, json!({})), ["invalid-value apiVersion"]);
 }
 

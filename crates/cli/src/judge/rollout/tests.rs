@@ -45,6 +45,11 @@ fn changed(cluster: &mut Snapshot) -> &mut Snapshot {
     cluster.edit(poll(9))
 }
 
+fn changed_controller(cluster: &mut Snapshot) -> &mut Snapshot {
+    cluster
+        .edit(json!({"controller": {"allowInsecureRegistry": true}, "daemon": poll(60)["daemon"]}))
+}
+
 fn busy(cluster: &mut Snapshot, activity: Activity) -> &mut Snapshot {
     cluster.bootc_nodes = Ok(vec![BootcNode { name: "n1".into(), activity, since: None }]);
     cluster
@@ -140,6 +145,15 @@ fn mute_controller(cluster: &mut Snapshot) {
 #[case::no_loader(|it: &mut Snapshot| _ = mute(it), ["silent", "done", "silent"])]
 #[case::no_loader_and_anothers_change(|it: &mut Snapshot| _ = mute(it).edit(poll(60)), ["silent", "done", "silent"])]
 #[case::no_loader_and_a_change(|it: &mut Snapshot| _ = changed(mute(it)), ["daemon"; 3])]
+#[case::a_taint_does_not_hold_the_controller(|it: &mut Snapshot| changed_controller(it).node(0).taints = vec![taint("a", "NoSchedule")], ["controller"; 3])]
+#[case::a_taint_on_a_node_with_no_daemon(|it: &mut Snapshot| (changed(it).daemons()[1].node, it.node(1).taints) = (None, vec![taint("a", "NoSchedule")]), ["daemon"; 3])]
+#[case::a_crash_after_a_load_that_failed_once(|it: &mut Snapshot| it.logs(&format!("bootc-config: error: a\n{}", daemon_log(60))).daemons()[0].state = crashing("a", false), ["crashed"; 3])]
+#[case::a_crash_with_a_rotated_log(|it: &mut Snapshot| it.logs("later").restarted(&healthy().target(), 3).daemons()[0].state = crashing("a", false), ["crashed"; 3])]
+#[case::no_pod_is_desired(|it: &mut Snapshot| it.searches[1] = search(DAEMON, vec![]), ["done"; 3])]
+#[case::kubernetes_has_not_finished(|it: &mut Snapshot| it.workload(DAEMON).progress.is_under_way = true, ["under way", "done", "under way"])]
+#[case::a_log_that_is_not_needed(|it: &mut Snapshot| it.logs("later").restarted(&healthy().target(), 3).daemons()[0].log = failed(Code::Forbidden), ["done"; 3])]
+#[case::a_failure_comes_before_a_wait(|it: &mut Snapshot| (it.controller().started, it.daemons()[0].state) = (ago(1), crashing("a", false)), ["crashed"; 3])]
+#[case::a_wait_comes_before_a_lack_of_evidence(|it: &mut Snapshot| mute(it).controller().started = ago(1), ["starting", "done", "starting"])]
 #[case::a_file(|it: &mut Snapshot| changed(it).workload(DAEMON).template.command.words.insert(3, "--file=a".into()), ["file", "done", "file"])]
 fn the_next_step(#[case] spoil: Spoil, #[case] steps: [&str; 3]) {
     let mut cluster = healthy();
@@ -179,4 +193,38 @@ fn logs_are_recorded_only_once_verified(#[case] spoil: Spoil, #[case] is_recorde
     cluster.workload(DAEMON).record =
         expected.and_then(|it| Record::parse(&it.target.annotation(it.before)));
     assert_eq!(record(&cluster), None);
+}
+
+#[rstest]
+#[case::the_same(DAEMON, 9, "undone")]
+#[case::for_other_values(DAEMON, 8, "daemon")]
+#[case::of_another_workload(CONTROLLER, 9, "daemon")]
+fn a_run_never_repeats_a_restart(
+    #[case] component: &Component,
+    #[case] seconds: u32,
+    #[case] step: &str,
+) {
+    let mut cluster = healthy();
+    let begun =
+        vec![(cluster.workload(component).id.clone(), cluster.edit(poll(seconds)).target())];
+    let options = Options { begun, ..Options::default() };
+    assert_eq!(name(&next_step(changed(&mut cluster), &options)), step);
+}
+
+#[rstest]
+#[case::healthy(|_: &mut Snapshot| {}, 0)]
+#[case::no_daemon(|it: &mut Snapshot| _ = it.without_daemon(None), 1)]
+fn caveats(#[case] spoil: Spoil, #[case] count: usize) {
+    let mut cluster = healthy();
+    spoil(&mut cluster);
+    assert_eq!(Plan::of(&cluster).ok().unwrap().caveats.len(), count);
+}
+
+#[test]
+fn a_record_of_other_values_is_replaced_even_if_no_log_was_read() {
+    let mut cluster = healthy();
+    let target = healthy().edit(poll(9)).target();
+    cluster.workload(DAEMON).record = Some(Record { target, before: ago(2 * DAY).unwrap() });
+    let record = Plan::of(&cluster).ok().unwrap().surveys[1].record();
+    assert_eq!(record.unwrap().target, cluster.target());
 }

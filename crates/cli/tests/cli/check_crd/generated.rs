@@ -146,6 +146,7 @@ fn generated_crds_and_objects_get_the_servers_verdict() {
         }));
         let file = cluster.file("crd.json", crd.to_string());
         cluster.kubectl("apply --server-side -f").arg(&file).ok();
+        cluster.await_crd();
         let first = || json!({"daemon": {name(0): null}});
         eventually("this CRD is served", || ask_server(&cluster, first()).0 == 201);
 

@@ -62,6 +62,14 @@ fn lately(cluster: &mut Snapshot, state: State) {
     (cluster.daemons()[1].state, cluster.daemons()[1].since) = (state, ago(20));
 }
 
+/// Of two nodes with no daemon, only `n2` is meant to have one.
+fn selected(cluster: &mut Snapshot) {
+    let labels = std::collections::BTreeMap::from([("bootc".to_owned(), "true".to_owned())]);
+    cluster.daemons().truncate(1);
+    (cluster.node(2).labels, cluster.workload(DAEMON).progress.desired) = (labels.clone(), 2);
+    cluster.workload(DAEMON).template.node_selector = Some(labels);
+}
+
 fn replacing(cluster: &mut Snapshot) -> &mut Snapshot {
     let target = cluster.edit(poll(9)).target();
     cluster.restarted(&target, 0)
@@ -85,6 +93,10 @@ fn replacing(cluster: &mut Snapshot) -> &mut Snapshot {
 #[case::between_two_crashes(|it: &mut Snapshot| (it.daemons()[1].has_crashed, it.daemons()[1].started) = (true, ago(5)), Fault, "has crashed, and is up again only for 5s")]
 #[case::recovered(|it: &mut Snapshot| it.daemons()[1].has_crashed = true, Fine, "3 daemons")]
 #[case::missing(|it: &mut Snapshot| _ = it.daemons().remove(1), Fault, "1 desired pod missing, on n1")]
+#[case::missing_on_a_selected_node(selected, Fault, "1 desired pod missing, on n2")]
+#[case::missing_all(|it: &mut Snapshot| it.daemons().clear(), Fault, "3 desired pods missing")]
+#[case::the_most_telling_comes_first(|it: &mut Snapshot| (it.daemons()[0].state, it.node(2).is_down, it.node(2).since) = (State::Running { is_ready: false }, true, ago(600)), Fault, "node n2 has not been Ready")]
+#[case::before_kubernetes_has_reported(|it: &mut Snapshot| (it.daemons()[1].state, it.workload(DAEMON).progress.is_reported) = (State::Running { is_ready: false }, false), Fault, "d1 on node n1 has not been Ready")]
 #[case::missing_beside_a_misscheduled_one(|it: &mut Snapshot| it.workload(DAEMON).progress.unscheduled = 1, Fault, "1 desired pod missing")]
 #[case::missing_for_a_moment(|it: &mut Snapshot| _ = replacing(it).daemons().remove(1), Warning, "missing")]
 #[case::stuck_terminating(|it: &mut Snapshot| it.daemons()[1].state = State::Terminating, Fault, "kubectl delete node n1")]
@@ -134,6 +146,8 @@ fn newer(cluster: &mut Snapshot) -> &mut Snapshot {
 #[case::its_own_loader_on_the_defaults(|it: &mut Snapshot| _ = without_exec(it).logs(&own_log(None, &[])), Warning, "with the defaults")]
 #[case::its_own_loader_and_no_value_moved(|it: &mut Snapshot| _ = without_exec(it).edit(poll(300)).logs(&own_log(None, &[])), Fine, "with 300")]
 #[case::its_own_loader_under_a_flag(|it: &mut Snapshot| _ = without_exec(it).logs(&own_log(Some(1), &["--bootc-poll-interval"])), Fine, "3 daemons")]
+#[case::exec_beats_its_own_loader(|it: &mut Snapshot| _ = it.logs(&(daemon_log(60) + &own_log(Some(1), &[]))), Fine, "with 60")]
+#[case::its_own_loader_before_a_default_was_spelt_out(|it: &mut Snapshot| _ = newer(without_exec(it)).edit(poll(300)).logs(&own_log(None, &[])), Warning, "with the defaults")]
 #[case::its_own_loader_beats_a_flag(|it: &mut Snapshot| _ = newer(it).logs(&(daemon_log(60) + &own_log(Some(1), &["bootc-poll-interval"]))), Warning, "generation 1")]
 #[case::its_own_loader_after_a_pin_of_this_generation(|it: &mut Snapshot| newer(it).daemons().iter_mut().for_each(|pod| pod.log = Ok(Log::default())), Fine, "with 60")]
 #[case::its_own_loader_after_an_earlier_pin(|it: &mut Snapshot| newer(it).edit(poll(60)).daemons().iter_mut().for_each(|pod| pod.log = Ok(Log::default())), Unknown, "no evidence")]
