@@ -180,6 +180,25 @@ fn ignore_files_count_within_the_folder_and_not_above(#[case] args: &str, #[case
     assert_eq!(found(&files, args).len(), faults);
 }
 
+#[rstest]
+#[case::a_file("cp ../rules .gitignore", 0)]
+#[case::a_link("ln -s ../rules .gitignore", 1)]
+#[case::a_fifo("mkfifo .gitignore", 1)]
+#[case::a_link_to_a_fifo("mkfifo ../pipe; ln -s ../pipe .gitignore", 1)]
+#[case::overruled_from_nearer("cp ../rules .gitignore; echo '!a.yaml' > deep/.gitignore", 1)]
+#[case::in_a_sibling("mkdir a z; cp ../rules a/.gitignore; cp ../rules z/.gitignore", 1)]
+#[case::anchored("echo /a.yaml > deep/.gitignore", 0)]
+#[case::saved_on_windows(r"printf '\xef\xbb\xbfa.yaml\r\n' > .gitignore", 0)]
+fn an_ignore_file_counts_where_git_would_read_it(#[case] make: &str, #[case] code: i32) {
+    let bad = with_period("0");
+    let folder = tree([("rules", "a.yaml"), ("site/deep/a.yaml", &bad), ("site/b.yaml", "a: 1")]);
+    shell(&format!("ln -s site link; cd site; {make}")).current_dir(&folder).ok();
+    for (from, named) in [("site", "."), (".", "site/"), (".", "link")] {
+        let script = format!("cd {from}; timeout 60 bootc-config check {named}");
+        shell(&script).current_dir(&folder).run().exits(code);
+    }
+}
+
 #[test]
 fn this_repository_passes_as_a_folder_and_through_the_hook() {
     let faulty = "--exclude examples --exclude fuzz";
