@@ -42,6 +42,7 @@ annotated-policy.wasm: policy.wasm policy-metadata.yml ## Add Kubewarden's metad
 	cargo xtask annotate $< $@
 
 cli: rust ## Build target/release/bootc-config, which is static on Linux
+	$(NEED) rust-musl
 	built=$$(scripts/build-cli); mkdir -p target/release; ln -f "$$built" target/release/bootc-config
 
 image: cli ## Build the OCI image into target/image, and print its digest [BINARIES=folder]

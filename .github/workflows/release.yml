@@ -18,8 +18,6 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      - if: matrix.os == 'linux'
-        run: sudo apt-get update && sudo apt-get install --yes musl-tools
       - run: rustup toolchain install 1.95 --profile minimal --target ${{ matrix.target }} && rustup default 1.95
       - run: |
           built=$(scripts/build-cli ${{ matrix.arch }})
@@ -42,7 +40,6 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       # The tests stand in for a pod with bubblewrap, which needs user namespaces.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: sudo apt-get update && sudo apt-get install --yes musl-tools
       - run: |
           rustup toolchain install 1.95 --profile minimal --target x86_64-unknown-linux-musl,wasm32-unknown-unknown
           rustup default 1.95
