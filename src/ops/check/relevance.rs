@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use memchr::memchr2_iter;
 use memchr::memmem::Finder;
+use memchr::{memchr, memchr2_iter};
 
 use crate::document::Node;
 use crate::document::manifest::Source;
@@ -36,7 +36,7 @@ pub(crate) fn mentions_us(bytes: &[u8]) -> bool {
     };
     // In UTF-16 and UTF-32, zeros stand between the letters.
     has_word(bytes)
-        || bytes.contains(&0)
+        || memchr(0, bytes).is_some()
             && has_word(&bytes.iter().copied().filter(|byte| *byte != 0).collect::<Vec<_>>())
 }
 

@@ -4,12 +4,14 @@ mod render;
 pub mod roots;
 mod walk;
 
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use bootc_config::Diagnostic;
 use bootc_config::internal::check::{EntryKind, Files, Rendering};
 use bootc_config::internal::{files::MAX_INPUT_BYTES, text::quote};
+use rustix::fs::{Mode, OFlags, open};
 
 use crate::read::input::{self, unreadable};
 use crate::snapshot::Faults;
@@ -63,7 +65,8 @@ impl Files for Disk {
 fn sift(path: &Path, is_wanted: fn(&[u8]) -> bool, buffer: &mut Vec<u8>) -> std::io::Result<bool> {
     /// Enough for a word of ours that straddles two parts, in any encoding.
     const OVERLAP: usize = 128;
-    let file = std::fs::File::open(path)?;
+    // musl's own `open` makes a second system call for each file.
+    let file = File::from(open(path, OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty())?);
     buffer.clear();
     let mut has_more =
         (&file).take(MAX_INPUT_BYTES as u64 + 1).read_to_end(buffer)? > MAX_INPUT_BYTES;
